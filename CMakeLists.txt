@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.22)
+project(TileGemm VERSION 0.1.0 LANGUAGES C CXX)
+
+option(TILEGEMM_BUILD_TESTS "Build the unit tests and configure lit" ON)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(TileGemmDependencies)
+include(TileGemmLibrary)
+
+add_subdirectory(include/tilegemm)
+add_subdirectory(lib)
+add_subdirectory(tools)
+if(TILEGEMM_BUILD_TESTS)
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,74 @@
+//===- Compiler.h - From a file to host code with kernels -------*- C++ -*-===//
+//
+// The steps that the tools share around the pass pipeline. Every failure is
+// reported as a diagnostic of the MLIR context.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILEGEMM_PIPELINE_COMPILER_H
+#define TILEGEMM_PIPELINE_COMPILER_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/DialectRegistry.h"
+#include "mlir/IR/OwningOpRef.h"
+#include "llvm/Support/SourceMgr.h"
+
+#include <string>
+#include <vector>
+
+namespace tilegemm {
+
+/// The form that kernels take in the compiled module.
+enum class KernelFormat { Simulator, PTX, Cubin };
+
+struct CompileOptions {
+  /// Such as "sm_90a". Empty takes the module's `tile.target`.
+  std::string target;
+  /// Schedule fields, such as "block = [128, 192, 64], stages = 4".
+  std::string schedule;
+  /// Optimising passes to leave out, by flag name.
+  std::vector<std::string> skip;
+  /// Lets f32 products round their operands to tf32.
+  bool tf32 = false;
+  KernelFormat format = KernelFormat::Cubin;
+  /// Receives each kernel's schedule and resources, if not null.
+  llvm::raw_ostream *explain = nullptr;
+};
+
+/// Adds every dialect, extension and LLVM IR translation that the tools need.
+void registerToolDialects(mlir::DialectRegistry &registry);
+
+/// Reads `path` ("-" for standard input) into `sources`, and parses it.
+mlir::OwningOpRef<mlir::ModuleOp> parseInput(llvm::StringRef path,
+                                             llvm::SourceMgr &sources,
+                                             mlir::MLIRContext &context);
+
+/// The target whose code runs best on a GPU of this compute capability; empty
+/// if the GPU is too old.
+std::string getTargetForGPU(int major, int minor);
+
+/// Whether cubins for `target` load on such a GPU. If not, its PTX may still.
+bool cubinRunsOn(llvm::StringRef target, int major, int minor);
+
+/// The path of ptxas; empty if there is none.
+std::string findPtxas();
+
+/// What a tool wants to know of a function after it has been compiled.
+struct CompiledFunction {
+  std::string name;
+  /// The symbol of its `void(TileGemmCall *)` entry.
+  std::string symbol;
+  /// The memref arguments that it writes.
+  std::vector<unsigned> writtenArguments;
+  /// The rows and columns of a block's tile in its last product; 0 if unknown.
+  int64_t tileRows = 0, tileColumns = 0;
+};
+
+/// Lowers `module`, which may be at any level, to host code in the LLVM dialect
+/// that holds its kernels and calls the runtime.
+mlir::FailureOr<std::vector<CompiledFunction>>
+compileToHostCode(mlir::ModuleOp module, const CompileOptions &options);
+
+} // namespace tilegemm
+
+#endif // TILEGEMM_PIPELINE_COMPILER_H
