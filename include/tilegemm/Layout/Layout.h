@@ -70,6 +70,9 @@ public:
   bool operator==(const Layout &) const = default;
 
 private:
+  /// The offset of the low digits of `index`, which it removes.
+  int64_t takeDigits(int64_t &index) const;
+
   Leaf leaf;
   std::vector<Layout> modes;
 };
