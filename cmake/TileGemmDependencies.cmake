@@ -27,6 +27,31 @@ foreach(target IN LISTS MLIR_EXPORTED_TARGETS)
   endif()
 endforeach()
 
+# The same for the compression libraries that LLVM names. Their archives are not
+# built for use in a shared library, but the parts that LLVM calls often link.
+find_library(TILEGEMM_ZLIB_ARCHIVE libz.a)
+find_library(TILEGEMM_ZSTD_ARCHIVE libzstd.a)
+if(TILEGEMM_ZLIB_ARCHIVE AND TILEGEMM_ZSTD_ARCHIVE)
+  include(CheckCSourceCompiles)
+  include(CMakePushCheckState)
+  cmake_push_check_state(RESET)
+  set(CMAKE_REQUIRED_LINK_OPTIONS -shared LINKER:--exclude-libs=ALL)
+  foreach(symbol compress2 uncompress crc32 ZSTD_compress2 ZSTD_decompress)
+    list(APPEND CMAKE_REQUIRED_LINK_OPTIONS LINKER:--undefined=${symbol})
+  endforeach()
+  set(CMAKE_REQUIRED_LIBRARIES ${TILEGEMM_ZLIB_ARCHIVE} ${TILEGEMM_ZSTD_ARCHIVE})
+  check_c_source_compiles("int main(void) { return 0; }" TILEGEMM_STATIC_COMPRESSION)
+  cmake_pop_check_state()
+endif()
+if(TILEGEMM_STATIC_COMPRESSION)
+  get_target_property(links LLVMSupport INTERFACE_LINK_LIBRARIES)
+  list(TRANSFORM links REPLACE "^ZLIB::ZLIB$" ${TILEGEMM_ZLIB_ARCHIVE})
+  list(TRANSFORM links REPLACE "^zstd::libzstd_shared$" ${TILEGEMM_ZSTD_ARCHIVE})
+  set_target_properties(LLVMSupport PROPERTIES INTERFACE_LINK_LIBRARIES "${links}")
+endif()
+
 find_path(TILEGEMM_CUDA_INCLUDE_DIR cuda.h REQUIRED
   HINTS ${CUDA_HOME} ENV CUDA_HOME PATHS /usr/local/cuda PATH_SUFFIXES include)
+cmake_path(GET TILEGEMM_CUDA_INCLUDE_DIR PARENT_PATH TILEGEMM_CUDA_ROOT)
+
 find_path(TILEGEMM_DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)

@@ -1,0 +1,1 @@
+"""Test drivers that need only Python, bash and the TileGemm tools."""
