@@ -18,6 +18,7 @@ set_target_properties(TileGemm PROPERTIES
   OUTPUT_NAME tilegemm
   DEFINE_SYMBOL ""
   LINK_DEPENDS ${exports}
+  BUILD_WITH_INSTALL_RPATH ON
   INSTALL_RPATH $ORIGIN)
 
 install(TARGETS TileGemm TileGemmRuntime LIBRARY DESTINATION lib)
