@@ -1,0 +1,121 @@
+//===- Overlap.c - Whether strided views share memory ---------------------===//
+//
+// Count the bytes of `a` up from its first, and those of `b` down from its
+// last. The two meet if the distance between those ends is a sum of strides,
+// each taken between zero and (size - 1) times. Trying the largest stride first
+// leaves two or three candidates at each step for windows of one buffer.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Runtime/Overlap.h"
+
+#include "Runtime/ElementTypes.h"
+
+/// Bounds the search to about a millisecond.
+enum { MaxSearchSteps = 1 << 18 };
+
+/// `stride` taken between zero and `limit` times.
+typedef struct Term {
+  int64_t stride, limit;
+} Term;
+
+/// Terms by falling stride.
+typedef struct Sum {
+  Term terms[2 * TILEGEMM_MAX_RANK + 1];
+  int count;
+  int64_t largest;
+} Sum;
+
+static void addTerm(Sum *sum, int64_t stride, int64_t limit) {
+  if (stride == 0 || limit == 0)
+    return;
+  sum->largest += stride * limit;
+  int place = 0;
+  while (place < sum->count && sum->terms[place].stride > stride)
+    ++place;
+  if (place < sum->count && sum->terms[place].stride == stride) {
+    sum->terms[place].limit += limit;
+    return;
+  }
+  for (int i = sum->count++; i > place; --i)
+    sum->terms[i] = sum->terms[i - 1];
+  sum->terms[place] = (Term){stride, limit};
+}
+
+/// Whether `terms`, whose largest sum is `largest`, can add up to `target`.
+static bool search(const Term *terms, int64_t largest, int64_t target,
+                   int *steps) {
+  if (target < 0 || target > largest)
+    return false;
+  if (target == 0 || ++*steps > MaxSearchSteps)
+    return true;
+  int64_t rest = largest - terms->stride * terms->limit;
+  int64_t times = target / terms->stride;
+  if (times > terms->limit)
+    times = terms->limit;
+  for (; times >= 0 && target - times * terms->stride <= rest; --times)
+    if (search(terms + 1, rest, target - times * terms->stride, steps))
+      return true;
+  return false;
+}
+
+static bool canReach(const Sum *sum, int64_t target) {
+  int steps = 0;
+  return search(sum->terms, sum->largest, target, &steps);
+}
+
+static void addBytesOfView(Sum *sum, const TileGemmView *view) {
+  int64_t bytes = tilegemmGetElementBytes(view->type);
+  addTerm(sum, 1, bytes - 1);
+  for (int d = 0; d < view->rank; ++d)
+    if (view->sizes[d] > 1)
+      addTerm(sum, view->strides[d] * bytes, view->sizes[d] - 1);
+}
+
+bool isEmptyView(const TileGemmView *view) {
+  for (int d = 0; d < view->rank; ++d)
+    if (view->sizes[d] == 0)
+      return true;
+  return false;
+}
+
+bool isSameView(const TileGemmView *a, const TileGemmView *b) {
+  if (a->data != b->data || a->type != b->type || a->rank != b->rank)
+    return false;
+  for (int d = 0; d < a->rank; ++d)
+    if (a->sizes[d] != b->sizes[d] ||
+        (a->sizes[d] > 1 && a->strides[d] != b->strides[d]))
+      return false;
+  return true;
+}
+
+bool viewsOverlap(const TileGemmView *a, const TileGemmView *b) {
+  if (isEmptyView(a) || isEmptyView(b))
+    return false;
+  Sum sum = {.count = 0};
+  addBytesOfView(&sum, b);
+  uintptr_t lastOfB = (uintptr_t)b->data + (uintptr_t)sum.largest;
+  addBytesOfView(&sum, a);
+  return canReach(&sum, (int64_t)(lastOfB - (uintptr_t)a->data));
+}
+
+bool overlapsItself(const TileGemmView *view) {
+  if (isEmptyView(view))
+    return false;
+  // Two indices first differ in some dimension. A step of 1 or more along it
+  // must then be undone by steps, in either direction, along the later ones.
+  for (int first = 0; first < view->rank; ++first) {
+    if (view->sizes[first] == 1)
+      continue;
+    Sum sum = {.count = 0};
+    addTerm(&sum, view->strides[first], view->sizes[first] - 2);
+    int64_t target = -view->strides[first];
+    for (int d = first + 1; d < view->rank; ++d) {
+      addTerm(&sum, view->strides[d], 2 * (view->sizes[d] - 1));
+      target += view->strides[d] * (view->sizes[d] - 1);
+    }
+    if (canReach(&sum, target))
+      return true;
+  }
+  return false;
+}
