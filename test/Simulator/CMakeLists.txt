@@ -1,0 +1,6 @@
+add_tilegemm_unittest(SimulatorTest
+  DataMovementTest.cpp
+  Harness.cpp
+  SynchronizationTest.cpp
+  TensorCoreTest.cpp
+  LINK TileGemmSimulator)
