@@ -1,0 +1,171 @@
+//===- DeviceTensor.cpp - A guarded tensor on a device --------------------===//
+//
+// Moves a tensor and its guards between host and device through an image of the
+// device's memory.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Execution/DeviceTensor.h"
+
+#include "Execution/Errors.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
+
+#include <cstring>
+
+using namespace llvm;
+using namespace tilegemm;
+using namespace tilegemm::exec;
+
+/// A multiple of every alignment that a kernel could profit from.
+static constexpr int64_t kGuardBytes = 1024;
+/// A narrower gap is cheaper to copy than to skip.
+static constexpr int64_t kWideGapBytes = 1 << 16;
+
+DLTensor exec::toDLTensor(const Placement &placement, TileGemmDevice *device,
+                          void *data) {
+  return {.data = data,
+          .device = tilegemmGetDeviceInfo(device)->location,
+          .ndim = int(placement.shape.size()),
+          .dtype = tilegemmGetTypeInfo(placement.type)->dtype,
+          .shape = const_cast<int64_t *>(placement.shape.data()),
+          .strides = const_cast<int64_t *>(placement.strides.data()),
+          .byte_offset = 0};
+}
+
+DeviceTensor::DeviceTensor(TileGemmDevice *device, const Placement &placement)
+    : placement(placement), memory(nullptr, Free{device}) {
+  int64_t bytes = getBytes(placement.type);
+  leadBytes = kGuardBytes + placement.offset * bytes;
+  pitch = alignTo(leadBytes + placement.getSpan() * bytes + kGuardBytes,
+                  kGuardBytes);
+  planChunks();
+}
+
+void DeviceTensor::planChunks() {
+  int64_t bytes = getBytes(placement.type);
+  const Shape &strides = placement.strides;
+  auto order = to_vector(seq<size_t>(strides.size()));
+  erase_if(order, [&](size_t d) { return placement.shape[d] == 1; });
+  llvm::sort(order,
+             [&](size_t a, size_t b) { return strides[a] > strides[b]; });
+
+  // Take dimensions apart from the outside in, for as long as the pieces and
+  // their guards stay clear of each other, and stop after the last wide gap.
+  Placement piece = placement, chunk = placement;
+  for (size_t i = 0; i < order.size() && piece.getSpan() > 0; ++i) {
+    piece.shape[order[i]] = 1;
+    int64_t gap = (strides[order[i]] - piece.getSpan()) * bytes;
+    if (gap < 2 * kGuardBytes)
+      break;
+    if (gap >= kWideGapBytes) {
+      gappedDimensions.assign(order.rend() - i - 1, order.rend());
+      chunk = piece;
+    }
+  }
+
+  chunkBytes = chunk.getSpan() * bytes + 2 * kGuardBytes;
+  imageStrides = strides;
+  for (size_t d : gappedDimensions) {
+    imageStrides[d] = numChunks * chunkBytes / bytes;
+    numChunks *= placement.shape[d];
+  }
+}
+
+Expected<DeviceTensor> DeviceTensor::allocate(TileGemmDevice *device,
+                                              const Placement &placement,
+                                              int64_t copies) {
+  DeviceTensor tensor(device, placement);
+  tensor.copies = tensor.numChunks == 1 ? copies : 1;
+  void *memory;
+  if (Error error = toError(tilegemmAllocate(
+          device, countElements({tensor.pitch, tensor.copies}), &memory)))
+    return error;
+  tensor.memory.reset(static_cast<std::byte *>(memory));
+  return tensor;
+}
+
+std::byte *DeviceTensor::data(int64_t copy) const {
+  return memory.get() + copy % copies * pitch + leadBytes;
+}
+
+/// Bytes from the first element to the start of a chunk's leading guard.
+int64_t DeviceTensor::getChunkOffset(int64_t chunk) const {
+  int64_t offset = 0;
+  for (size_t d : gappedDimensions) {
+    offset += chunk % placement.shape[d] * placement.strides[d];
+    chunk /= placement.shape[d];
+  }
+  return offset * getBytes(placement.type) - kGuardBytes;
+}
+
+HostTensor DeviceTensor::makeImage() const {
+  return HostTensor(TILEGEMM_I8, {numChunks, chunkBytes});
+}
+
+HostTensor DeviceTensor::makePoisonedImage() const {
+  HostTensor image = makeImage();
+  parallelForRanges(image.size(), 1 << 21, [&](int64_t begin, int64_t end) {
+    std::fill(image.data(begin), image.data(end), getPoison(placement.type));
+  });
+  return image;
+}
+
+Error DeviceTensor::upload(const HostTensor &image) {
+  for (int64_t chunk = 0; chunk < numChunks; ++chunk)
+    if (Error error =
+            toError(tilegemmCopy(getDevice(), data() + getChunkOffset(chunk),
+                                 image.data(chunk * chunkBytes), chunkBytes)))
+      return error;
+  for (int64_t done = 1; done < copies; done *= 2)
+    if (Error error = toError(
+            tilegemmCopy(getDevice(), memory.get() + done * pitch, memory.get(),
+                         std::min(done, copies - done) * pitch)))
+      return error;
+  return Error::success();
+}
+
+Error DeviceTensor::store(const HostTensor &tensor) {
+  assert(tensor.getShape() == ArrayRef(placement.shape) &&
+         tensor.getType() == placement.type && "a different tensor");
+  HostTensor image = makePoisonedImage();
+  copyStrided(placement.type, placement.shape, image.data(kGuardBytes),
+              imageStrides, tensor.data(), getCompactStrides(placement.shape));
+  return upload(image);
+}
+
+Error DeviceTensor::poison() { return upload(makePoisonedImage()); }
+
+Expected<DeviceTensor::Contents> DeviceTensor::load() const {
+  HostTensor image = makeImage();
+  for (int64_t chunk = 0; chunk < numChunks; ++chunk)
+    if (Error error =
+            toError(tilegemmCopy(getDevice(), image.data(chunk * chunkBytes),
+                                 data() + getChunkOffset(chunk), chunkBytes)))
+      return error;
+
+  const auto &[type, shape, strides, offset] = placement;
+  Contents contents{HostTensor(type, shape)};
+  copyStrided(type, shape, contents.elements.data(), getCompactStrides(shape),
+              image.data(kGuardBytes), imageStrides);
+
+  // With poison put back over the elements, any other byte is a stray write.
+  std::byte poison = getPoison(type);
+  SmallVector<std::byte> row(
+      (shape.empty() ? 1 : shape.back()) * getBytes(type), poison);
+  Shape sameRow(shape.size(), 0);
+  if (!shape.empty())
+    sameRow.back() = 1;
+  copyStrided(type, shape, image.data(kGuardBytes), imageStrides, row.data(),
+              sameRow);
+
+  std::byte *begin = image.data(), *end = image.data(image.size());
+  if (*begin == poison && std::memcmp(begin, begin + 1, end - begin - 1) == 0)
+    return contents;
+  auto isDamaged = [&](std::byte byte) { return byte != poison; };
+  int64_t first = std::find_if(begin, end, isDamaged) - begin;
+  contents.damagedGuardBytes = std::count_if(begin, end, isDamaged);
+  contents.firstDamage =
+      getChunkOffset(first / chunkBytes) + first % chunkBytes;
+  return contents;
+}

@@ -1,0 +1,57 @@
+//===- Reference.h - What a function should compute -------------*- C++ -*-===//
+//
+// A reference is made for one set of inputs, and owes nothing to our compiler.
+// Tensors are numbered through the arguments, and then the results.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILEGEMM_EXECUTION_REFERENCE_H
+#define TILEGEMM_EXECUTION_REFERENCE_H
+
+#include "Execution/ErrorMap.h"
+#include "Execution/MatmulForm.h"
+#include "Execution/RandomData.h"
+
+namespace tilegemm::exec {
+
+/// The inputs of a run, which must outlive its reference.
+struct ReferenceInputs {
+  llvm::ArrayRef<HostTensor> arguments;
+  /// Of the arguments and the results.
+  llvm::ArrayRef<Placement> placements;
+  DataKind data;
+  bool tf32 = false;
+};
+
+class Reference {
+public:
+  virtual ~Reference() = default;
+
+  /// Every result is written. An argument that is not must stay as it was.
+  virtual bool writes(unsigned tensor) const = 0;
+
+  /// Says what is wrong with a written tensor; empty if it is right.
+  virtual std::string findErrors(unsigned tensor, const HostTensor &observed,
+                                 TileSize tile) const = 0;
+
+  /// Whether there is only one right answer.
+  virtual bool isExact() const = 0;
+};
+
+/// Up to this many multiply-adds, every element of a matmul is computed.
+inline constexpr int64_t kExhaustiveLimit = int64_t(1) << 28;
+
+/// Plain loops in f64, and Freivalds' test beyond `exhaustiveLimit`.
+std::unique_ptr<Reference>
+createMatmulReference(const MatmulForm &form, const ReferenceInputs &inputs,
+                      int64_t exhaustiveLimit = kExhaustiveLimit);
+
+/// Compares two tensors of one shape, as matrices of their last two dimensions.
+/// `isRight` judges an element, by its index, whose bits differ.
+std::string compareTensors(const HostTensor &observed,
+                           const HostTensor &expected, TileSize tile,
+                           llvm::function_ref<bool(int64_t)> isRight = {});
+
+} // namespace tilegemm::exec
+
+#endif // TILEGEMM_EXECUTION_REFERENCE_H

@@ -1,0 +1,477 @@
+//===- Run.cpp - gemm-run -------------------------------------------------===//
+//
+// Reads a function, compiles it for a GPU or the simulator, and hands it to a
+// session to run, check and time. See docs/gemm-run.md.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Execution/Errors.h"
+#include "Execution/FunctionInfo.h"
+#include "Execution/Jit.h"
+#include "Execution/LoopReference.h"
+#include "Execution/Npy.h"
+#include "Execution/Problem.h"
+#include "Execution/Session.h"
+#include "Pipeline/Compiler.h"
+#include "Tools/RunOptions.h"
+#include "Tools/Tools.h"
+#include "mlir/Parser/Parser.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/WithColor.h"
+
+#include <unistd.h>
+
+using namespace mlir;
+using namespace tilegemm;
+using namespace tilegemm::exec;
+using llvm::Error;
+using llvm::Expected;
+
+namespace {
+
+/// Stands for a failure that a diagnostic or a verdict has explained already.
+Error alreadyReported() { return llvm::createStringError(""); }
+
+/// The steps of one run, in order; each leaves its results in the members.
+class Launcher {
+public:
+  Launcher(const RunOptions &options, const DialectRegistry &registry)
+      : options(options), context(registry, MLIRContext::Threading::DISABLED) {
+    context.printOpOnDiagnostic(false);
+  }
+
+  Error run() {
+    for (auto step :
+         {&Launcher::checkFlags, &Launcher::readFunction,
+          &Launcher::readReference, &Launcher::placeArguments,
+          &Launcher::openDevice, &Launcher::compile, &Launcher::planMemory,
+          &Launcher::prepareReference, &Launcher::execute})
+      if (Error error = (this->*step)())
+        return error;
+    return Error::success();
+  }
+
+private:
+  Error checkFlags();
+  Error readFunction();
+  Error readReference();
+  Error placeArguments();
+  Error openDevice();
+  Error compile();
+  Error planMemory();
+  Error prepareReference();
+  Error execute();
+
+  Error placeArgument(size_t index);
+  Error openSimulator(StringRef reason);
+  CompileOptions getCompileOptions() const;
+  Error compileCandidate(const CompileOptions &compileOptions);
+  Error writeOutputs(const Session &session) const;
+
+  const RunOptions &options;
+  raw_ostream &os = llvm::outs();
+  MLIRContext context;
+  llvm::SourceMgr sources;
+  SourceMgrDiagnosticHandler diagnostics{sources, &context};
+
+  std::optional<Problem> problem;
+  OwningOpRef<ModuleOp> module, referenceModule;
+  func::FuncOp function;
+  /// The function that says what is right: the same, or that of --reference.
+  func::FuncOp specification;
+  Signature signature;
+  std::vector<Placement> arguments;
+  std::vector<TensorSpec> outputs;
+  /// The tensor that each --output stands for.
+  std::vector<size_t> outputTensors;
+
+  bool isSimulated = false, allCompiled = true;
+  sim::Statistics statistics;
+  std::unique_ptr<TileGemmDevice, decltype(&tilegemmCloseDevice)> device{
+      nullptr, &tilegemmCloseDevice};
+  std::vector<JitFunction> hostCode;
+  SessionSetup setup;
+};
+
+} // namespace
+
+//===----------------------------------------------------------------------===//
+// What to run
+//===----------------------------------------------------------------------===//
+
+Error Launcher::checkFlags() {
+  auto isGiven = [](const cl::Option &flag) {
+    return flag.getNumOccurrences() > 0;
+  };
+  if (isGiven(options.file) == isGiven(options.shape))
+    return makeError("give either a file or --shape=MxNxK");
+  std::pair<const cl::Option &, const cl::Option &> needs[] = {
+      {options.dtype, options.shape},
+      {options.outDtype, options.shape},
+      {options.layout, options.shape},
+      {options.dynamic, options.shape},
+      {options.reference, options.check},
+      {options.benchRounds, options.bench},
+      {options.benchMilliseconds, options.bench}};
+  for (auto [flag, needed] : needs)
+    if (isGiven(flag) && !isGiven(needed))
+      return makeError("--{0} needs --{1}", flag.ArgStr, needed.ArgStr);
+
+  if (options.benchRounds < 1 || options.benchRounds > 100000)
+    return makeError("--bench-rounds must be between 1 and 100000");
+  if (!(options.benchMilliseconds >= 0.01 &&
+        options.benchMilliseconds <= 10000))
+    return makeError("--bench-ms must be between 0.01 and 10000");
+  if (options.simMultiprocessors < 1 || options.simMultiprocessors > 256)
+    return makeError("--sim-sms must be between 1 and 256");
+  if (options.bench && options.data == DataKind::Integers)
+    return makeError(
+        "--bench needs normal data, since simpler data runs faster");
+  if (options.schedules.size() > 1 && !options.bench && !options.check)
+    return makeError("several --schedule flags need --check or --bench");
+
+  for (const std::string &text : options.outputs) {
+    if (Error error = parseTensorSpec(text).moveInto(outputs.emplace_back()))
+      return makeError("--output: {0}", toString(std::move(error)));
+    if (outputs.back().shape || outputs.back().strides)
+      return makeError("--output takes a .npy file and an offset, not '{0}'",
+                       text);
+    if (!outputs.back().path.empty() && options.schedules.size() > 1)
+      return makeError("--output can write the result of only one --schedule");
+  }
+  return Error::success();
+}
+
+Error Launcher::readFunction() {
+  if (options.shape.getNumOccurrences() == 0) {
+    module = parseInput(options.file, sources, context);
+  } else {
+    if (Error error =
+            generateProblem({options.shape, options.dtype, options.outDtype,
+                             options.layout, options.dynamic})
+                .moveInto(problem))
+      return error;
+    sources.AddNewSourceBuffer(
+        llvm::MemoryBuffer::getMemBufferCopy(problem->source, "--shape"), {});
+    module = parseSourceFile<ModuleOp>(sources, &context);
+  }
+  if (!module)
+    return alreadyReported();
+  if (Error error = findFunction(*module, options.function).moveInto(function))
+    return error;
+  FailureOr<Signature> types = getSignature(function);
+  if (failed(types))
+    return alreadyReported();
+  signature = *types;
+  setup.tf32 = options.tf32 || (problem && problem->tf32);
+  return Error::success();
+}
+
+Error Launcher::readReference() {
+  specification = function;
+  if (!options.reference.empty()) {
+    // Diagnostics find the file again by its name.
+    llvm::SourceMgr referenceSources;
+    referenceModule = parseInput(options.reference, referenceSources, context);
+    if (!referenceModule)
+      return alreadyReported();
+    bool hasSameName = referenceModule->lookupSymbol(function.getName());
+    if (Error error = findFunction(*referenceModule,
+                                   hasSameName ? function.getName() : "")
+                          .moveInto(specification))
+      return makeError(
+          "--reference must have one function, or one named '{0}': {1}",
+          function.getName(), toString(std::move(error)));
+    FailureOr<Signature> types = getSignature(specification);
+    if (failed(types))
+      return alreadyReported();
+    if (*types != signature)
+      return makeError("the reference has type {0}, but the function has {1}",
+                       specification.getFunctionType(),
+                       function.getFunctionType());
+  }
+  if (options.check && !containsLinalg(specification))
+    return makeError("'{0}' has no linalg to check against; name a file that "
+                     "has with --reference",
+                     specification.getName());
+  setup.form = matchMatmul(specification);
+  return Error::success();
+}
+
+Error Launcher::placeArgument(size_t index) {
+  const exec::TensorType &type = signature.arguments[index];
+  TensorSpec spec;
+  if (index < options.inputs.size())
+    if (Error error = parseTensorSpec(options.inputs[index]).moveInto(spec))
+      return makeError("--input for argument {0}: {1}", index,
+                       toString(std::move(error)));
+  std::optional<HostTensor> &given = setup.givenInputs.emplace_back();
+  if (!spec.path.empty()) {
+    if (Error error = readNpy(spec.path, type.element).moveInto(given))
+      return error;
+    spec.shape = Shape(given->getShape());
+  }
+
+  // --dynamic changes how the problem is compiled, and not its sizes.
+  Expected<Placement> placement = place(
+      problem ? exec::TensorType{type.element, problem->operandShapes[index]}
+              : type,
+      spec);
+  if (!placement)
+    return makeError("argument {0} {1}", index,
+                     toString(placement.takeError()));
+  arguments.push_back(*placement);
+  return Error::success();
+}
+
+Error Launcher::placeArguments() {
+  if (options.inputs.size() > signature.arguments.size())
+    return makeError(
+        "'{0}' takes {1} arguments, but there are {2} --input flags",
+        function.getName(), signature.arguments.size(), options.inputs.size());
+  for (size_t index = 0; index < signature.arguments.size(); ++index)
+    if (Error error = placeArgument(index))
+      return error;
+  setup.multiplyAdds = estimateMultiplyAdds(specification, arguments);
+  if (options.check && !setup.form && setup.multiplyAdds > kMaxLoopMultiplyAdds)
+    return makeError(
+        "--check runs a function that is not one plain matmul on the "
+        "CPU, for at most {0} multiply-adds; this one has {1}",
+        kMaxLoopMultiplyAdds, setup.multiplyAdds);
+  return Error::success();
+}
+
+//===----------------------------------------------------------------------===//
+// Where to run it
+//===----------------------------------------------------------------------===//
+
+Error Launcher::openSimulator(StringRef reason) {
+  std::string cause = reason.empty() ? "" : (" (" + reason + ")").str();
+  if (options.bench)
+    return makeError("--bench needs a GPU{0}; the simulator reports no speed",
+                     cause);
+  if (setup.multiplyAdds > sim::kMaxMultiplyAdds)
+    return makeError(
+        "the problem has {0} multiply-adds, but the simulator's limit "
+        "is {1}; it needs a GPU{2}",
+        setup.multiplyAdds, sim::kMaxMultiplyAdds, cause);
+  isSimulated = true;
+  device.reset(sim::createDevice({.multiprocessors = options.simMultiprocessors,
+                                  .seed = options.seed,
+                                  .timing = options.simTiming},
+                                 &statistics));
+  os << "device: simulator" << cause << "\n";
+  return Error::success();
+}
+
+Error Launcher::openDevice() {
+  if (options.device == DeviceChoice::Simulator)
+    return openSimulator("");
+  TileGemmDevice *gpu;
+  TileGemmStatus status = tilegemmOpenCudaDevice(TILEGEMM_CURRENT_DEVICE, &gpu);
+  if (status == TILEGEMM_NO_DEVICE && options.device == DeviceChoice::Auto)
+    return openSimulator(tilegemmGetLastError());
+  if (status)
+    return toError(status);
+  device.reset(gpu);
+  const TileGemmDeviceInfo *info = tilegemmGetDeviceInfo(gpu);
+  if (getTargetForGPU(info->major, info->minor).empty())
+    return makeError("{0} has compute capability {1}.{2}, which is too old",
+                     StringRef(info->name), info->major, info->minor);
+  os << llvm::formatv("device: {0} (compute capability {1}.{2})\n",
+                      StringRef(info->name), info->major, info->minor);
+  return Error::success();
+}
+
+CompileOptions Launcher::getCompileOptions() const {
+  const TileGemmDeviceInfo *gpu = tilegemmGetDeviceInfo(device.get());
+  CompileOptions result;
+  result.target = options.target;
+  auto declared = module.get()->getAttrOfType<StringAttr>("tile.target");
+  if (result.target.empty() && declared)
+    result.target = declared.str();
+  if (result.target.empty())
+    result.target =
+        isSimulated ? "sm_90a" : getTargetForGPU(gpu->major, gpu->minor);
+
+  if (isSimulated)
+    result.format = KernelFormat::Simulator;
+  else if (!cubinRunsOn(result.target, gpu->major, gpu->minor) ||
+           findPtxas().empty())
+    result.format = KernelFormat::PTX;
+  result.skip.assign(options.skip.begin(), options.skip.end());
+  result.tf32 = setup.tf32;
+  result.explain = options.explain ? &os : nullptr;
+  return result;
+}
+
+Error Launcher::compileCandidate(const CompileOptions &compileOptions) {
+  OwningOpRef<ModuleOp> copy = module->clone();
+  // Another function of the file must not cost time, or fail.
+  for (auto other : llvm::make_early_inc_range(copy->getOps<func::FuncOp>()))
+    if (other.getName() != function.getName() &&
+        other.symbolKnownUseEmpty(*copy))
+      other.erase();
+  auto functions = compileToHostCode(*copy, compileOptions);
+  if (failed(functions))
+    return alreadyReported();
+  auto compiled = llvm::find_if(*functions, [&](const CompiledFunction &entry) {
+    return entry.name == function.getName();
+  });
+  if (compiled == functions->end())
+    return makeError("'{0}' has nothing to compile", function.getName());
+
+  if (Error error =
+          jitEntry(*copy, compiled->symbol).moveInto(hostCode.emplace_back()))
+    return error;
+  setup.candidates.push_back(
+      {compileOptions.schedule,
+       reinterpret_cast<TileGemmEntry>(hostCode.back().get()),
+       {compiled->tileRows, compiled->tileColumns}});
+  outputTensors.clear();
+  for (size_t result = 0; result < signature.results.size(); ++result)
+    outputTensors.push_back(arguments.size() + result);
+  llvm::append_range(outputTensors, compiled->writtenArguments);
+  return Error::success();
+}
+
+Error Launcher::compile() {
+  CompileOptions compileOptions = getCompileOptions();
+  os << "target: " << compileOptions.target << "\n";
+  os.flush();
+  if (options.schedules.size() <= 1) {
+    compileOptions.schedule =
+        options.schedules.empty() ? "" : options.schedules[0];
+    return compileCandidate(compileOptions);
+  }
+  // One illegal schedule fails the run, but does not stop the others.
+  for (const std::string &schedule : options.schedules) {
+    compileOptions.schedule = schedule;
+    if (Error error = compileCandidate(compileOptions)) {
+      os << "skipped: schedule=\"" << schedule << "\" "
+         << toString(std::move(error)) << "\n";
+      allCompiled = false;
+    }
+  }
+  return setup.candidates.empty() ? alreadyReported() : Error::success();
+}
+
+Error Launcher::planMemory() {
+  if (outputs.size() > outputTensors.size())
+    return makeError("'{0}' has {1} outputs, but there are {2} --output flags",
+                     function.getName(), outputTensors.size(), outputs.size());
+  Shape resultOffsets(signature.results.size(), 0);
+  for (auto [index, output] : llvm::enumerate(outputs)) {
+    if (index < resultOffsets.size())
+      resultOffsets[index] = output.offset.value_or(0);
+    else if (output.offset)
+      return makeError("argument {0} is written in place; give its offset with "
+                       "--input",
+                       outputTensors[index]);
+  }
+
+  for (const Candidate &candidate : setup.candidates) {
+    size_t workspaceBytes = setup.plan.workspaceBytes;
+    if (Error error =
+            planCall(candidate.entry, device.get(), arguments, resultOffsets)
+                .moveInto(setup.plan))
+      return error;
+    setup.plan.workspaceBytes =
+        std::max(setup.plan.workspaceBytes, workspaceBytes);
+  }
+
+  // The host holds an input, its image and what comes back, and a reference
+  // holds it once more in doubles.
+  double needed = 0;
+  for (const Placement &tensor : setup.plan.tensors)
+    needed +=
+        double(countElements(tensor.shape)) *
+        (3 * getBytes(tensor.type) + (options.check ? sizeof(double) : 0));
+  double available = double(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  if (needed > available)
+    return makeError(
+        "the tensors need about {0:F1} GB on the host, which has {1:F1}",
+        needed / 1e9, available / 1e9);
+  return Error::success();
+}
+
+//===----------------------------------------------------------------------===//
+// Running it
+//===----------------------------------------------------------------------===//
+
+Error Launcher::prepareReference() {
+  if (!options.check)
+    return Error::success();
+  if (!setup.form)
+    return compileLoopReference(specification).moveInto(setup.createReference);
+  setup.createReference = [form = *setup.form](const ReferenceInputs &inputs) {
+    return createMatmulReference(form, inputs);
+  };
+  return Error::success();
+}
+
+Error Launcher::writeOutputs(const Session &session) const {
+  for (auto [output, tensor] : llvm::zip_first(outputs, outputTensors)) {
+    if (output.path.empty())
+      continue;
+    Expected<HostTensor> result = session.load(tensor);
+    if (!result)
+      return result.takeError();
+    if (Error error = writeNpy(output.path, *result))
+      return error;
+  }
+  return Error::success();
+}
+
+Error Launcher::execute() {
+  SmallVector<DataKind> runs = {options.data};
+  bool hasFiles = llvm::any_of(
+      setup.givenInputs, [](const auto &given) { return given.has_value(); });
+  if (options.check && !hasFiles && options.data.getNumOccurrences() == 0)
+    runs = {DataKind::Integers, DataKind::Normal};
+
+  setup.device = device.get();
+  setup.seed = options.seed;
+  Session session(std::move(setup), os);
+  for (DataKind data : runs)
+    if (Error error = session.run(data))
+      return error;
+  if (Error error = writeOutputs(session))
+    return error;
+  if (isSimulated)
+    os << llvm::formatv(
+        "sim: launches={0} shared_accesses={1} bank_conflicts={2}\n",
+        statistics.launches, statistics.sharedAccesses,
+        statistics.bankConflicts);
+  if (options.bench)
+    if (Error error =
+            session.bench({.rounds = options.benchRounds,
+                           .turnSeconds = 1e-3 * options.benchMilliseconds,
+                           .seed = options.seed}))
+      return error;
+
+  int failures = session.getNumFailures(), trials = session.getNumChecks();
+  if (options.check)
+    os << llvm::formatv("check: {0} trials={1} wrong={2}\n",
+                        failures ? "FAILED" : "passed", trials, failures);
+  return failures || !allCompiled ? alreadyReported() : Error::success();
+}
+
+int tilegemm::runMain(int argc, char **argv) {
+  llvm::InitLLVM initLLVM(argc, argv);
+  RunOptions options;
+  cl::HideUnrelatedOptions({&options.problemFlags, &options.dataFlags,
+                            &options.compilerFlags, &options.runFlags});
+  cl::ParseCommandLineOptions(argc, argv,
+                              "Compiles, runs, checks and times a function\n");
+
+  DialectRegistry registry;
+  registerToolDialects(registry);
+  Error error = Launcher(options, registry).run();
+  if (!error)
+    return EXIT_SUCCESS;
+  llvm::outs().flush();
+  if (std::string message = toString(std::move(error)); !message.empty())
+    llvm::WithColor::error(llvm::errs(), "gemm-run") << message << "\n";
+  return EXIT_FAILURE;
+}

@@ -1,0 +1,3 @@
+add_tilegemm_unittest(TileGemmHarnessTests CheckTest.cpp TensorTest.cpp LINK TileGemmHarness)
+
+add_tilegemm_unittest(TileGemmReferenceTests ReferenceTest.cpp LINK TileGemmExecution MLIRParser)

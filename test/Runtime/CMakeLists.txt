@@ -1,0 +1,1 @@
+add_tilegemm_unittest(TileGemmRuntimeTests RuntimeTest.cpp LINK TileGemmRuntime)
