@@ -16,13 +16,13 @@ Fragment Fragment::blocked(TileShape shape, int dim, int64_t runLength,
   int64_t run = std::gcd(shape[dim], runLength);
   int64_t inLine = std::gcd(shape[dim] / run, std::gcd(numThreads, maxAlong));
   int64_t lines = std::gcd(shape[across], numThreads / inLine);
-  return {Layout::fromLeaves({{inLine, along(dim, run)},
-                              {lines, along(across, 1)},
-                              {numThreads / inLine / lines, 0}}),
-          Layout::fromLeaves(
-              {{run, along(dim, 1)},
-               {shape[dim] / run / inLine, along(dim, run * inLine)},
-               {shape[across] / lines, along(across, lines)}})};
+  return {
+      Layout::fromLeaves({{inLine, along(dim, run)},
+                          {lines, along(across, 1)},
+                          {numThreads / inLine / lines, 0}}),
+      Layout::fromLeaves({{run, along(dim, 1)},
+                          {shape[dim] / run / inLine, along(dim, run * inLine)},
+                          {shape[across] / lines, along(across, lines)}})};
 }
 
 TileShape Fragment::shape() const {
@@ -78,6 +78,17 @@ Fragment Fragment::reduce(int dim) const {
   std::vector<Layout::Leaf> valueDigits = valueLayout.leaves();
   std::erase_if(valueDigits, isSummed);
   return {Layout::fromLeaves(threadDigits), Layout::fromLeaves(valueDigits)};
+}
+
+bool Fragment::isWithinWarp(int dim) const {
+  constexpr int64_t kLanes = 32;
+  int64_t threads = 1;
+  for (auto [size, stride] : threadLayout.leaves()) {
+    threads *= size;
+    if (coordinate(stride, dim) != 0 && kLanes % threads != 0)
+      return false;
+  }
+  return true;
 }
 
 ValueRuns Fragment::runs(int dim, int64_t maxLength) const {

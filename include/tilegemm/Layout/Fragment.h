@@ -55,7 +55,8 @@ public:
   Fragment(const Layout &threads, const Layout &values);
 
   /// Spreads a tile so that consecutive threads take consecutive runs of up to
-  /// `runLength` elements along `dim`, with at most `maxAlong` threads in a line.
+  /// `runLength` elements along `dim`, with at most `maxAlong` threads in a
+  /// line.
   static Fragment blocked(TileShape shape, int dim, int64_t runLength,
                           int64_t numThreads, int64_t maxAlong);
 
@@ -63,7 +64,8 @@ public:
   const Layout &values() const { return valueLayout; }
   /// The smallest tile that contains every position.
   TileShape shape() const;
-  /// Whether each element of shape() appears once, apart from copies in threads.
+  /// Whether each element of shape() appears once, apart from copies in
+  /// threads.
   bool coversShape() const;
 
   /// The part within the first rows and columns, if every window of that shape
@@ -72,6 +74,9 @@ public:
   /// What is left when `dim` is summed away: each thread that contributed to a
   /// result holds a copy of it.
   Fragment reduce(int dim) const;
+  /// Whether the threads that share a line along `dim` are lanes of one warp,
+  /// and differ in whole bits of their number, so that shuffles can join them.
+  bool isWithinWarp(int dim) const;
   /// The longest aligned runs along `dim` whose length divides `maxLength`.
   ValueRuns runs(int dim, int64_t maxLength) const;
 

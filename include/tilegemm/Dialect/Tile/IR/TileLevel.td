@@ -1,0 +1,285 @@
+//===- TileLevel.td - A sequential program on tiles --------*- tablegen -*-===//
+
+def Tile_LaunchOp : Tile_HostOp<"launch",
+    [AutomaticAllocationScope, NoRegionArguments, NoTerminator, SingleBlock]> {
+  let summary = "A kernel, in the place where the host launches it";
+  let description = [{
+    The body runs on the device, and may use the host's memrefs and scalars.
+    A program on tiles starts as one `tile.for_tiles`:
+
+    ```mlir
+    tile.launch schedule(<warp = [64, 128], stages = 3>) {
+      tile.for_tiles (%m, %n) in (%rows, %columns) step [128, 128] { ... }
+    }
+    ```
+
+    Once work is distributed, each block of `clusters` clusters runs the body
+    with `threads` threads. A `persistent` launch starts no more clusters than
+    the device runs at once.
+
+    A memref that the kernel writes must not overlap any other that it uses,
+    though it may be loaded before it is stored. `prepared` records that the
+    host has checked this, and has dealt with alignment.
+  }];
+  let arguments = (ins
+    Optional<Index>:$clusters,
+    OptionalAttr<Tile_ScheduleAttr>:$schedule,
+    UnitAttr:$prepared,
+    UnitAttr:$persistent,
+    OptionalAttr<I64Attr>:$threads,
+    OptionalAttr<I64Attr>:$shared_bytes);
+  let regions = (region SizedRegion<1>:$region);
+  let skipDefaultBuilders = 1;
+  let builders = [OpBuilder<(ins "ScheduleAttr":$schedule)>];
+  let assemblyFormat = [{
+    (`schedule` `(` $schedule^ `)`)? (`prepared` $prepared^)?
+    (`persistent` $persistent^)?
+    (`clusters` `(` $clusters^ `)`)? (`threads` `(` $threads^ `)`)?
+    (`shared_bytes` `(` $shared_bytes^ `)`)? attr-dict-with-keyword $region
+  }];
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    /// The blocks of a cluster along M and N.
+    TileShape getClusterShape();
+    int64_t getClusterSize() {
+      return getClusterShape()[0] * getClusterShape()[1];
+    }
+  }];
+}
+
+def Tile_ForTilesOp : Tile_Op<"for_tiles",
+    [HasParent<"LaunchOp">, NoTerminator, RecursiveMemoryEffects,
+     SingleBlock]> {
+  let summary = "Visits each tile of a space, in any order";
+  let description = [{
+    The body receives the first index of a tile in each dimension. The last two
+    dimensions are M and N. A cluster may overhang the space, so the body may
+    also run for indices past the bounds; loads then give zeros and stores do
+    nothing.
+
+    ```mlir
+    tile.for_tiles (%batch, %m, %n) in (%b, %rows, %columns) step [1, 128, 256] {
+      ...
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<Index>:$bounds, DenseI64ArrayAttr:$steps);
+  let regions = (region SizedRegion<1>:$region);
+  let skipDefaultBuilders = 1;
+  let builders = [OpBuilder<(ins "::mlir::ValueRange":$bounds,
+                                 "::llvm::ArrayRef<int64_t>":$steps)>];
+  let hasCustomAssemblyFormat = 1;
+  let hasVerifier = 1;
+}
+
+def Tile_LoadOp : Tile_DeviceOp<"load"> {
+  let summary = "Reads a tile of a matrix";
+  let description = [{
+    The indices name the batch, and the tile's first row and column. Elements
+    outside the matrix are zero.
+
+    ```mlir
+    %x = tile.load %a[%m, %k] : memref<?x?xf16> -> tensor<128x64xf16>
+    ```
+  }];
+  let arguments = (ins Arg<Tile_Matrix, "", [MemRead]>:$matrix,
+                       Variadic<Index>:$indices);
+  let results = (outs Tile_Tile:$result);
+  let assemblyFormat = [{
+    $matrix `[` $indices `]` attr-dict `:` type($matrix) `->` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_StoreOp : Tile_DeviceOp<"store"> {
+  let summary = "Writes a tile of a matrix";
+  let description = [{
+    Elements outside the matrix are dropped.
+
+    ```mlir
+    tile.store %y, %d[%m, %n] : tensor<128x256xf32>, memref<?x?xf32>
+    ```
+  }];
+  let arguments = (ins Tile_Tile:$value,
+                       Arg<Tile_Matrix, "", [MemWrite]>:$matrix,
+                       Variadic<Index>:$indices);
+  let assemblyFormat = [{
+    $value `,` $matrix `[` $indices `]` attr-dict `:` type($value) `,`
+    type($matrix)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_FillOp : Tile_DeviceOp<"fill", [Pure,
+    TypesMatchWith<"the scalar has the tile's element type", "result", "value",
+                   "::mlir::getElementTypeOrSelf($_self)">]> {
+  let summary = "A tile of equal elements";
+  let description = [{
+    ```mlir
+    %zeros = tile.fill %zero : tensor<128x256xf32>
+    ```
+  }];
+  let arguments = (ins Tile_Element:$value);
+  let results = (outs Tile_Tile:$result);
+  let assemblyFormat = "$value attr-dict `:` type($result)";
+}
+
+def Tile_MmaOp : Tile_DeviceOp<"mma", [AllTypesMatch<["acc", "result"]>]> {
+  let summary = "acc + a * b, on tiles";
+  let description = [{
+    The types and flags are those of `tile.gemm`. Layout assignment chooses the
+    instruction. The result of an `async` product may only be accumulated
+    further, until it has passed through a `tile.mma_wait` that covers it.
+
+    ```mlir
+    %next = tile.mma %x, %y, %acc
+        : tensor<128x64xf16>, tensor<64x256xf16> -> tensor<128x256xf32>
+    ```
+  }];
+  let arguments = (ins
+    Arg<Tile_TileOrBuffer, "", [MemRead]>:$a,
+    Arg<Tile_TileOrBuffer, "", [MemRead]>:$b,
+    Tile_Tile:$acc,
+    OptionalAttr<Tile_InstructionAttr>:$instruction,
+    UnitAttr:$async,
+    UnitAttr:$unsigned_a, UnitAttr:$unsigned_b, UnitAttr:$tf32);
+  let results = (outs Tile_Tile:$result);
+  let assemblyFormat = [{
+    (`async` $async^)? $a `,` $b `,` $acc (`using` $instruction^)? attr-dict
+    `:` type($a) `,` type($b) `->` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_MapOp : Tile_DeviceOp<"map", [Pure, SingleBlock]> {
+  let summary = "Applies a scalar region to each element";
+  let description = [{
+    The region holds `arith` ops, and may use scalars from outside.
+
+    ```mlir
+    %y = tile.map %sum : (tensor<128x256xf32>) -> tensor<128x256xf16> {
+    ^bb0(%element: f32):
+      %narrow = arith.truncf %element : f32 to f16
+      tile.yield %narrow : f16
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<Tile_Tile>:$inputs);
+  let results = (outs Variadic<Tile_Tile>:$results);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    $inputs attr-dict `:` functional-type($inputs, $results) $region
+  }];
+  let hasVerifier = 1;
+  let hasRegionVerifier = 1;
+  let hasCanonicalizeMethod = 1;
+}
+
+def Tile_ReduceOp : Tile_DeviceOp<"reduce", [Pure]> {
+  let summary = "Combines the elements along one dimension";
+  let description = [{
+    The tile is f32 or i32, and the result keeps the dimension with size 1. The
+    maximum is signed for integers, and NaN if any element is.
+
+    ```mlir
+    %sums = tile.reduce add %y along 1 : tensor<128x256xf32> -> tensor<128x1xf32>
+    ```
+  }];
+  let arguments = (ins Tile_ReduceKind:$kind, Tile_Tile:$source,
+    ConfinedAttr<I32Attr, [IntMinValue<0>, IntMaxValue<1>]>:$dim);
+  let results = (outs Tile_Tile:$result);
+  let assemblyFormat = [{
+    $kind $source `along` $dim attr-dict `:` type($source) `->` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_SliceOp : Tile_DeviceOp<"slice", [Pure]> {
+  let summary = "A window of a tile, in the registers that already hold it";
+  let description = [{
+    ```mlir
+    %part = tile.slice %y[0, 64]
+        : tensor<128x256xf32, #whole> -> tensor<128x64xf32, #part>
+    ```
+  }];
+  let arguments = (ins Tile_SpreadTile:$source,
+    ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<2>]>:$offsets);
+  let results = (outs Tile_SpreadTile:$result);
+  let assemblyFormat = [{
+    $source `` $offsets attr-dict `:` type($source) `->` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_ConvertOp : Tile_DeviceOp<"convert", [Pure]> {
+  let summary = "The same tile in other threads, or in shared memory";
+  let description = [{
+    Stands wherever two layouts meet. It costs a trip through shared memory.
+
+    ```mlir
+    %rows = tile.convert %y : tensor<64x64xf16, #mma> -> tensor<64x64xf16, #rows>
+    ```
+  }];
+  let arguments = (ins Tile_Tile:$source);
+  let results = (outs Tile_TileOrBuffer:$result);
+  let assemblyFormat = "$source attr-dict `:` type($source) `->` type($result)";
+  let hasVerifier = 1;
+}
+
+def Tile_FetchOp : Tile_DeviceOp<"fetch"> {
+  let summary = "A `tile.load` whose result is in shared memory";
+  let description = [{
+    The matrix comes from `tile.require_aligned`, and the tile starts on 16
+    bytes. `multicast` lists the cluster's dimensions along which all blocks
+    fetch the same tile. With `tf32`, elements arrive rounded to tf32.
+
+    ```mlir
+    %x = tile.fetch %a[%m, %k] using tma
+        : memref<?x?xf16> -> !tile.buffer<128x64xf16, row_major, swizzle = 128>
+    ```
+  }];
+  let arguments = (ins Arg<Tile_Matrix, "", [MemRead]>:$matrix,
+    Variadic<Index>:$indices, Tile_CopyKind:$kind,
+    OptionalAttr<DenseI64ArrayAttr>:$multicast, UnitAttr:$tf32);
+  let results = (outs Tile_BufferType:$result);
+  let assemblyFormat = [{
+    $matrix `[` $indices `]` `using` $kind (`multicast` $multicast^)? attr-dict
+    `:` type($matrix) `->` qualified(type($result))
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_ClusterIdOp : Tile_DeviceOp<"cluster_id", [Pure]> {
+  let summary = "The number of this cluster in the grid";
+  let description = [{
+    ```mlir
+    %first = tile.cluster_id
+    ```
+  }];
+  let results = (outs I32:$result);
+  let assemblyFormat = "attr-dict";
+}
+
+def Tile_ClusterCountOp : Tile_DeviceOp<"cluster_count", [Pure]> {
+  let summary = "The number of clusters in the grid";
+  let description = [{
+    ```mlir
+    %step = tile.cluster_count
+    ```
+  }];
+  let results = (outs I32:$result);
+  let assemblyFormat = "attr-dict";
+}
+
+def Tile_BlockRankOp : Tile_DeviceOp<"block_rank", [Pure]> {
+  let summary = "This block's place in its cluster, along M (0) or N (1)";
+  let description = [{
+    ```mlir
+    %row = tile.block_rank 0
+    ```
+  }];
+  let arguments = (ins
+    ConfinedAttr<I32Attr, [IntMinValue<0>, IntMaxValue<1>]>:$dim);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$dim attr-dict";
+}

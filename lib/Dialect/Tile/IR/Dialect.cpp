@@ -1,0 +1,73 @@
+//===- Dialect.cpp - Registration of the tile dialect ---------------------===//
+
+#include "Dialect/Tile/IR/Utils.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Interfaces/FoldInterfaces.h"
+
+using namespace mlir;
+using namespace tilegemm;
+using namespace tilegemm::tile;
+
+#include "tilegemm/Dialect/Tile/IR/TileDialect.cpp.inc"
+
+#define GET_OP_CLASSES
+#include "tilegemm/Dialect/Tile/IR/TileOps.cpp.inc"
+
+namespace {
+/// Gives long attributes and types names at the top of the file.
+struct TileAsmInterface : OpAsmDialectInterface {
+  using OpAsmDialectInterface::OpAsmDialectInterface;
+
+  AliasResult getAlias(Attribute attr, raw_ostream &os) const override {
+    if (!isa<FragmentAttr, ScheduleAttr>(attr))
+      return AliasResult::NoAlias;
+    os << (isa<FragmentAttr>(attr) ? "fragment" : "schedule");
+    return AliasResult::FinalAlias;
+  }
+
+  AliasResult getAlias(Type type, raw_ostream &os) const override {
+    if (!isa<BufferType, RingType>(type))
+      return AliasResult::NoAlias;
+    os << (isa<BufferType>(type) ? "buffer" : "ring");
+    return AliasResult::FinalAlias;
+  }
+};
+
+/// Keeps a kernel's constants in the kernel.
+struct TileFoldInterface : DialectFoldInterface {
+  using DialectFoldInterface::DialectFoldInterface;
+
+  bool shouldMaterializeInto(Region *region) const override {
+    return isa<LaunchOp>(region->getParentOp());
+  }
+};
+} // namespace
+
+void TileDialect::initialize() {
+  addOperations<
+#define GET_OP_LIST
+#include "tilegemm/Dialect/Tile/IR/TileOps.cpp.inc"
+      >();
+  registerAttributes();
+  registerTypes();
+  addInterfaces<TileAsmInterface, TileFoldInterface>();
+}
+
+LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
+                                                    NamedAttribute attr) {
+  if (attr.getName() == kTargetAttrName) {
+    if (!isa<StringAttr>(attr.getValue()))
+      return op->emitError() << attr.getName() << " must be a string";
+    return success();
+  }
+  if (attr.getName() != kVersionAttrName)
+    return op->emitError("unknown attribute ") << attr.getName();
+  auto version = dyn_cast<IntegerAttr>(attr.getValue());
+  if (!version || version.getValue() != kFormatVersion)
+    return op->emitError("this tile IR has version ")
+           << attr.getValue() << ", but this compiler reads version "
+           << kFormatVersion;
+  return success();
+}

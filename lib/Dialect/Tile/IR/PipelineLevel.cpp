@@ -1,0 +1,71 @@
+//===- PipelineLevel.cpp - The ops for buffers and concurrency ------------===//
+
+#include "Dialect/Tile/IR/Verifiers.h"
+
+using namespace mlir;
+using namespace tilegemm;
+using namespace tilegemm::tile;
+
+LogicalResult ReadOp::verify() {
+  return verifyWindow(*this, getBuffer().getType(), getType(), getOffsets());
+}
+
+LogicalResult WriteOp::verify() {
+  return verifySameTile(*this, getValue().getType(), getBuffer().getType());
+}
+
+LogicalResult CopyInOp::verify() {
+  if (getBarriers() && getKind() != CopyKind::Tma)
+    return emitOpError("only tma signals an mbarrier");
+  return verifyCopy(*this, getMatrix(), getIndices(), getBuffer().getType(),
+                    getKind(), getMulticast(), getTf32());
+}
+
+LogicalResult CopyOutOp::verify() {
+  return verifyCopy(*this, getMatrix(), getIndices(), getBuffer().getType(),
+                    CopyKind::Tma, /*multicast=*/std::nullopt, /*tf32=*/false);
+}
+
+void RoleOp::build(OpBuilder &builder, OperationState &state, int64_t warps,
+                   std::optional<int64_t> registers) {
+  auto &properties = state.getOrAddProperties<Properties>();
+  properties.warps = builder.getI64IntegerAttr(warps);
+  if (registers)
+    properties.registers = builder.getI64IntegerAttr(*registers);
+  state.addRegion()->emplaceBlock();
+}
+
+LogicalResult RoleOp::verify() {
+  ThreadGroup group = getThreadGroup(*this);
+  int64_t threads = getThreadGroup(getParentOp()).count;
+  if (!isa_and_present<RoleOp>((*this)->getNextNode()) &&
+      group.first + group.count != threads)
+    return emitOpError("the roles have ")
+           << group.first + group.count << " threads, but the block "
+           << threads;
+  std::optional<uint64_t> registers = getRegisters();
+  if (!registers)
+    return success();
+  if (*registers < 24 || *registers > 256 || *registers % 8 != 0)
+    return emitOpError("'registers' is a multiple of 8 from 24 to 256");
+  if (group.first % kWarpgroupThreads != 0 ||
+      group.count % kWarpgroupThreads != 0)
+    return emitOpError("only whole warpgroups can trade registers");
+  return success();
+}
+
+void ElectOp::build(OpBuilder &, OperationState &state) {
+  state.addRegion()->emplaceBlock();
+}
+
+LogicalResult MBarrierArriveOp::verify() {
+  if (getPer() != kWarpThreads && getPer() != kWarpgroupThreads)
+    return emitOpError("arrives per 32 or per 128 threads");
+  int64_t blocks = (*this)->getParentOfType<LaunchOp>().getClusterSize();
+  auto isMask = [&](int64_t mask) { return mask >> blocks == 0; };
+  if (auto peers = getPeers();
+      peers && (std::ssize(*peers) != blocks || !llvm::all_of(*peers, isMask)))
+    return emitOpError("needs a mask of blocks for each of the cluster's ")
+           << blocks;
+  return success();
+}
