@@ -1,0 +1,4 @@
+add_tilegemm_library(TileGemmTuning MLIR
+  DefaultSchedule.cpp
+  Legality.cpp
+  LINK TileGemmTarget)

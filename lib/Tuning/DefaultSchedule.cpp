@@ -1,0 +1,278 @@
+//===- DefaultSchedule.cpp - Completing a schedule ------------------------===//
+//
+// Only tiles are searched. Every other field follows from the tile and from the
+// fields that the user gave.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Tuning/DefaultSchedule.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace tilegemm;
+using namespace tilegemm::tile;
+
+namespace {
+/// Completes the fields in `given` for one problem and target.
+class Completion {
+public:
+  Completion(ScheduleAttr given, const Problem &problem, const Target &target);
+
+  /// Complete schedules, legal or not, in order of preference.
+  SmallVector<Schedule> getCandidates() const;
+  /// Deepens the ring and widens the epilogue as far as pays and is legal.
+  llvm::Expected<Schedule> fit(Schedule schedule) const;
+  /// Proportional to the time that the schedule should take.
+  double estimateCost(const Schedule &schedule) const;
+
+private:
+  MmaKind chooseMma() const;
+  CopyKind chooseCopy() const;
+  SmallVector<TileShape> getBlocks() const;
+  SmallVector<TileShape> getWarps(TileShape block) const;
+  SmallVector<TileShape> getEpilogues(const Schedule &schedule) const;
+  TileShape chooseCluster(TileShape block) const;
+  TileShape countTiles(TileShape block) const;
+
+  ScheduleAttr given;
+  const Problem &problem;
+  const Target &target;
+  /// The fields that do not depend on the tile.
+  Schedule common;
+};
+} // namespace
+
+/// What a size that is known only at launch is taken to be.
+constexpr int64_t kLargeSize = 8192;
+
+static int64_t orLarge(int64_t size) {
+  return ShapedType::isDynamic(size) ? kLargeSize : std::max<int64_t>(size, 1);
+}
+
+static TileShape toShape(DenseI64ArrayAttr sizes) {
+  return {sizes[0], sizes[1]};
+}
+
+Completion::Completion(ScheduleAttr given, const Problem &problem,
+                       const Target &target)
+    : given(given), problem(problem), target(target) {
+  common.mma = given.getMma().value_or(chooseMma());
+  common.copy = given.getCopy().value_or(chooseCopy());
+  bool tma = common.copy == CopyKind::Tma;
+  common.roles = given.getRoles().value_or(tma ? RolesKind::Specialized
+                                               : RolesKind::Uniform);
+  // A producer runs ahead into the next tile. Without one, nothing is gained
+  // over the hardware's own balancing of blocks.
+  common.work = given.getWork().value_or(common.roles == RolesKind::Specialized
+                                             ? WorkKind::Persistent
+                                             : WorkKind::Grid);
+  common.group = given.getGroup().value_or(8);
+  common.store =
+      given.getStore().value_or(tma ? StoreKind::Tma : StoreKind::Coalesced);
+
+  // Lines of 128 bytes suit TMA. Half that keeps cp.async's ring deep within
+  // the smaller shared memories.
+  int64_t lineBytes = tma || problem.operands.a.isF64() ? 128 : 64;
+  common.blockK = given.getBlock()
+                      ? given.getBlock()[2]
+                      : lineBytes / problem.operands.elementBytes();
+}
+
+MmaKind Completion::chooseMma() const {
+  // A tile of fewer than 64 rows is not wgmma's.
+  DenseI64ArrayAttr tile = given.getWarp() ? given.getWarp() : given.getBlock();
+  if (canMultiply(target, MmaKind::Wgmma, problem.operands) &&
+      (!tile || tile[0] % 64 == 0))
+    return MmaKind::Wgmma;
+  if (!canMultiply(target, MmaKind::MmaSync, problem.operands) &&
+      canMultiply(target, MmaKind::Fma, problem.operands))
+    return MmaKind::Fma;
+  return MmaKind::MmaSync;
+}
+
+CopyKind Completion::chooseCopy() const {
+  // Targets without wgmma have not been measured with TMA, so it is not their
+  // default; but roles and clusters ask for it.
+  if (target.has(kWgmma) || given.getRoles() == RolesKind::Specialized ||
+      (given.getCluster() && toShape(given.getCluster()) != TileShape{1, 1}))
+    return CopyKind::Tma;
+  return target.has(kCpAsync) ? CopyKind::CpAsync : CopyKind::Plain;
+}
+
+SmallVector<TileShape> Completion::getBlocks() const {
+  if (given.getBlock())
+    return {toShape(given.getBlock())};
+  if (given.getWarp()) {
+    auto [m, n] = toShape(given.getWarp());
+    if (common.mma == MmaKind::Wgmma)
+      return {{2 * m, n}, {m, n}};
+    return {{2 * m, 4 * n}, {2 * m, 2 * n}, {m, n}};
+  }
+  if (common.mma == MmaKind::Wgmma)
+    return {{128, 256}, {128, 192}, {128, 128}, {128, 64},
+            {64, 128},  {64, 64},   {64, 32}};
+  return {{128, 128}, {128, 64}, {64, 128}, {64, 64}, {32, 64}, {32, 32}};
+}
+
+SmallVector<TileShape> Completion::getWarps(TileShape block) const {
+  if (given.getWarp())
+    return {toShape(given.getWarp())};
+  // Grids of warps or warpgroups, the best first.
+  SmallVector<TileShape> grids = {{2, 2}, {2, 4}, {4, 2}, {4, 4},
+                                  {4, 1}, {2, 1}, {1, 2}, {1, 1}};
+  if (common.mma == MmaKind::Wgmma)
+    grids = {{2, 1}, {3, 1}, {1, 1}, {4, 1}, {1, 2}, {2, 2}};
+
+  // Sums beyond this leave too few registers to load operands ahead.
+  const Operands &operands = problem.operands;
+  bool doubled = operands.a.isF64() || operands.a.isFloat(8);
+  int64_t mostSums = doubled || common.mma == MmaKind::Fma ? 64 : 128;
+  SmallVector<TileShape> warps, crowded;
+  for (auto [m, n] : grids) {
+    if (block[0] % m != 0 || block[1] % n != 0)
+      continue;
+    TileShape warp = {block[0] / m, block[1] / n};
+    bool fits = warp[0] * warp[1] <= mostSums * getIssuingThreads(common.mma) &&
+                (common.mma != MmaKind::Wgmma || warp[0] % 64 == 0);
+    (fits ? warps : crowded).push_back(warp);
+  }
+  if (given.getBlock())
+    warps.append(crowded);
+  return warps;
+}
+
+SmallVector<TileShape>
+Completion::getEpilogues(const Schedule &schedule) const {
+  if (given.getEpilogue())
+    return {toShape(given.getEpilogue())};
+  auto [rows, columns] = schedule.block;
+  if (schedule.store == StoreKind::Direct || problem.outputs.empty())
+    return {schedule.block};
+  // Rows of 128 bytes if they can be had, else the nearest width that works.
+  int64_t ideal = 128 / getElementBytes(problem.outputs.front().elementType);
+  SmallVector<TileShape> subtiles;
+  for (int64_t width = std::min(ideal, columns); width > 0; --width)
+    if (columns % width == 0 && width % 8 == 0)
+      subtiles.push_back({rows, width});
+  for (int64_t width = ideal + 8; width < columns; width += 8)
+    if (columns % width == 0)
+      subtiles.push_back({rows, width});
+
+  // If there is no such instruction, checkSchedule will say so.
+  auto instruction = llvm::expectedToOptional(Instruction::select(
+      target, schedule.mma, getStagedOperands(schedule.mma, problem.operands),
+      schedule.warp, schedule.blockK));
+  bool divides =
+      rows % schedule.warp[0] == 0 && columns % schedule.warp[1] == 0;
+  llvm::erase_if(subtiles, [&](TileShape subtile) {
+    return !instruction || !divides ||
+           !instruction->c(schedule.block, schedule.getWarpGrid())
+                .slice(subtile);
+  });
+  subtiles.push_back(schedule.block);
+  return subtiles;
+}
+
+TileShape Completion::countTiles(TileShape block) const {
+  return {llvm::divideCeilSigned(orLarge(problem.m), block[0]),
+          llvm::divideCeilSigned(orLarge(problem.n), block[1])};
+}
+
+TileShape Completion::chooseCluster(TileShape block) const {
+  if (given.getCluster())
+    return toShape(given.getCluster());
+  if (common.copy != CopyKind::Tma || common.mma != MmaKind::Wgmma)
+    return {1, 1};
+  // A pair halves the loads of one operand, but must not add idle blocks.
+  auto [rows, columns] = countTiles(block);
+  if (rows % 2 == 0)
+    return {2, 1};
+  return {1, columns % 2 == 0 ? 2 : 1};
+}
+
+SmallVector<Schedule> Completion::getCandidates() const {
+  SmallVector<Schedule> candidates;
+  for (TileShape block : getBlocks()) {
+    for (TileShape warp : getWarps(block)) {
+      Schedule &schedule = candidates.emplace_back(common);
+      schedule.block = block;
+      schedule.warp = warp;
+      schedule.cluster = chooseCluster(block);
+    }
+  }
+  return candidates;
+}
+
+llvm::Expected<Schedule> Completion::fit(Schedule schedule) const {
+  int64_t deepest = schedule.copy == CopyKind::Tma       ? 8
+                    : schedule.copy == CopyKind::CpAsync ? 4
+                                                         : 2;
+  int64_t most = given.getStages().value_or(deepest);
+  int64_t least = given.getStages().value_or(2);
+
+  // A wide subtile is worth more than a fifth stage, but less than a fourth.
+  std::string firstError;
+  for (int64_t fewest : {std::max(least, std::min<int64_t>(most, 4)), least}) {
+    for (TileShape epilogue : getEpilogues(schedule)) {
+      schedule.epilogue = epilogue;
+      for (schedule.stages = most; schedule.stages >= fewest;
+           --schedule.stages) {
+        llvm::Expected<int64_t> bytes =
+            checkSchedule(schedule, problem, target);
+        if (bytes)
+          return schedule;
+        std::string error = toString(bytes.takeError());
+        if (firstError.empty() && schedule.stages == least)
+          firstError = error;
+      }
+    }
+  }
+  return llvm::createStringError(firstError);
+}
+
+double Completion::estimateCost(const Schedule &schedule) const {
+  auto [rows, columns] = countTiles(schedule.block);
+  double tiles = static_cast<double>(rows) * static_cast<double>(columns) *
+                 static_cast<double>(orLarge(problem.batch));
+  double waves = std::ceil(tiles / static_cast<double>(target.multiprocessors));
+  // A tile's arithmetic grows with its area, and its loads with its sides.
+  constexpr int64_t kLoadWeight = 48;
+  auto [m, n] = schedule.block;
+  return waves * static_cast<double>(m * n + kLoadWeight * (m + n));
+}
+
+llvm::Expected<Schedule> tilegemm::completeSchedule(ScheduleAttr given,
+                                                    const Problem &problem,
+                                                    const Target &target) {
+  Completion completion(given, problem, target);
+  std::optional<Schedule> best;
+  std::string firstError;
+  for (const Schedule &candidate : completion.getCandidates()) {
+    if (best &&
+        completion.estimateCost(candidate) >= completion.estimateCost(*best))
+      continue;
+    llvm::Expected<Schedule> fitted = completion.fit(candidate);
+    if (fitted) {
+      best = *fitted;
+      continue;
+    }
+    std::string error = toString(fitted.takeError());
+    if (firstError.empty())
+      firstError = error;
+  }
+  if (best)
+    return *best;
+  return llvm::createStringError(firstError);
+}
+
+Problem tilegemm::getSmallInstance(Problem problem) {
+  bool both =
+      ShapedType::isDynamic(problem.m) && ShapedType::isDynamic(problem.n);
+  for (int64_t *size : {&problem.m, &problem.n})
+    if (ShapedType::isDynamic(*size))
+      *size = both ? 768 : 64;
+  if (ShapedType::isDynamic(problem.batch))
+    problem.batch = 1;
+  return problem;
+}

@@ -1,0 +1,78 @@
+//===- Legality.h - Which schedules a product can have ----------*- C++ -*-===//
+
+#ifndef TILEGEMM_TUNING_LEGALITY_H
+#define TILEGEMM_TUNING_LEGALITY_H
+
+#include "Target/Instruction.h"
+
+namespace tilegemm {
+
+/// What the choice of a schedule knows of a product.
+struct Problem {
+  Operands operands;
+  /// ShapedType::kDynamic where unknown.
+  int64_t batch = 1, m = 0, n = 0, k = 0;
+
+  struct Output {
+    mlir::Type elementType;
+    int contiguousDim = 1;
+  };
+  llvm::SmallVector<Output, 1> outputs;
+};
+
+/// A `#tile.schedule` with every field.
+struct Schedule {
+  TileShape cluster{}, block{};
+  int64_t blockK = 0;
+  TileShape warp{};
+  tile::MmaKind mma{};
+  tile::CopyKind copy{};
+  int64_t stages = 0;
+  tile::RolesKind roles{};
+  tile::WorkKind work{};
+  int64_t group = 0;
+  TileShape epilogue{};
+  tile::StoreKind store{};
+
+  /// Nothing if `attr` lacks a field.
+  static std::optional<Schedule> fromAttr(tile::ScheduleAttr attr);
+  tile::ScheduleAttr toAttr(mlir::MLIRContext *context) const;
+
+  /// The warps or warpgroups that multiply, along M and N.
+  TileShape getWarpGrid() const {
+    return {block[0] / warp[0], block[1] / warp[1]};
+  }
+  int64_t getMmaThreads() const {
+    return getWarpGrid()[0] * getWarpGrid()[1] * getIssuingThreads(mma);
+  }
+};
+
+/// The elements of K after which fp8 sums move into an f32 accumulator; tensor
+/// cores keep only about 14 bits of them.
+constexpr int64_t kFp8PromotionDepth = 128;
+
+/// The buffer for operand `kDim == 1` (A) or `kDim == 0` (B) of a product.
+tile::BufferType getOperandBuffer(const Instruction &instruction,
+                                  TileShape shape, mlir::Type elementType,
+                                  int kDim, bool kMajor);
+
+/// The buffer through which a result of this shape is stored; null if its
+/// contiguous dimension is not a whole number of chunks.
+tile::BufferType getStagingBuffer(TileShape shape, mlir::Type elementType,
+                                  int contiguousDim);
+
+/// The operands as they reach shared memory: repacked where `kind` needs that.
+Operands getStagedOperands(tile::MmaKind kind, Operands operands);
+
+/// The fewest stages with which the schedule's ring works.
+int64_t getMinStages(const Schedule &schedule);
+
+/// Checks every rule, and gives the bytes of shared memory that the kernel
+/// needs; or else the first rule that is broken, with its numbers.
+llvm::Expected<int64_t> checkSchedule(const Schedule &schedule,
+                                      const Problem &problem,
+                                      const Target &target);
+
+} // namespace tilegemm
+
+#endif // TILEGEMM_TUNING_LEGALITY_H
