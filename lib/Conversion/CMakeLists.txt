@@ -1,0 +1,30 @@
+add_tilegemm_library(TileGemmConversion MLIR
+  HostToLLVM/LowerHostCode.cpp
+  HostToLLVM/RuntimeCalls.cpp
+  HostToLLVM/VerifyHostCode.cpp
+  LinalgToTile/BuildGemm.cpp
+  LinalgToTile/Contraction.cpp
+  LinalgToTile/RaiseLinalg.cpp
+  ThreadsToBinary/Backend.cpp
+  ThreadsToBinary/ConvertToNVVM.cpp
+  ThreadsToBinary/OutlineKernels.cpp
+  ThreadsToBinary/Serialize.cpp
+  TileToThreads/Addresses.cpp
+  TileToThreads/Copies.cpp
+  TileToThreads/DistributeThreads.cpp
+  TileToThreads/Elementwise.cpp
+  TileToThreads/ExpandFp8.cpp
+  TileToThreads/GlobalMemory.cpp
+  TileToThreads/Mma.cpp
+  TileToThreads/Preconditions.cpp
+  TileToThreads/SharedMemory.cpp
+  TileToThreads/Synchronization.cpp
+  TileToThreads/ThreadBuilder.cpp
+  TileToThreads/Wgmma.cpp
+  UpstreamToLLVM.cpp
+  DEPENDS TileGemmConversionIncGen
+  LINK TileGemmTransforms
+  MLIRAffineToStandard MLIRArithToLLVM MLIRArithTransforms MLIRBytecodeWriter
+  MLIRControlFlowToLLVM MLIRGPUDialect MLIRLinalgDialect MLIRMemRefToLLVM
+  MLIRMemRefTransforms MLIRNVGPUToNVVM MLIRNVVMToLLVM MLIRSCFToControlFlow
+  MLIRSCFTransforms MLIRTargetLLVMIRExport MLIRUBToLLVM MLIRVectorToLLVM)

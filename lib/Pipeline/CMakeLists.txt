@@ -1,0 +1,9 @@
+add_tilegemm_library(TileGemmPipeline MLIR
+  Compiler.cpp
+  Dialects.cpp
+  Explain.cpp
+  Pipeline.cpp
+  LINK TileGemmConversion
+  MLIRBuiltinToLLVMIRTranslation MLIRGPUToLLVMIRTranslation
+  MLIRLLVMToLLVMIRTranslation MLIRNVVMTarget MLIRNVVMToLLVMIRTranslation
+  MLIRParser MLIRTransforms)

@@ -8,9 +8,12 @@
 #ifndef TILEGEMM_PIPELINE_COMPILER_H
 #define TILEGEMM_PIPELINE_COMPILER_H
 
+#include "Target/Ptxas.h"
+
 #include "mlir/IR/BuiltinOps.h"
-#include "mlir/IR/DialectRegistry.h"
 #include "mlir/IR/OwningOpRef.h"
+#include "tilegemm/Conversion/Passes.h"
+#include "tilegemm/Pipeline/Pipeline.h"
 #include "llvm/Support/SourceMgr.h"
 
 #include <string>
@@ -18,25 +21,11 @@
 
 namespace tilegemm {
 
-/// The form that kernels take in the compiled module.
-enum class KernelFormat { Simulator, PTX, Cubin };
-
-struct CompileOptions {
-  /// Such as "sm_90a". Empty takes the module's `tile.target`.
-  std::string target;
-  /// Schedule fields, such as "block = [128, 192, 64], stages = 4".
-  std::string schedule;
-  /// Optimising passes to leave out, by flag name.
-  std::vector<std::string> skip;
-  /// Lets f32 products round their operands to tf32.
-  bool tf32 = false;
+struct CompileOptions : PipelineOptions {
   KernelFormat format = KernelFormat::Cubin;
   /// Receives each kernel's schedule and resources, if not null.
   llvm::raw_ostream *explain = nullptr;
 };
-
-/// Adds every dialect, extension and LLVM IR translation that the tools need.
-void registerToolDialects(mlir::DialectRegistry &registry);
 
 /// Reads `path` ("-" for standard input) into `sources`, and parses it.
 mlir::OwningOpRef<mlir::ModuleOp> parseInput(llvm::StringRef path,
@@ -50,8 +39,10 @@ std::string getTargetForGPU(int major, int minor);
 /// Whether cubins for `target` load on such a GPU. If not, its PTX may still.
 bool cubinRunsOn(llvm::StringRef target, int major, int minor);
 
-/// The path of ptxas; empty if there is none.
-std::string findPtxas();
+/// Lowers `module`, which may be at any level, until its kernels are in a
+/// `gpu.binary`.
+mlir::LogicalResult compileKernels(mlir::ModuleOp module,
+                                   const CompileOptions &options);
 
 /// What a tool wants to know of a function after it has been compiled.
 struct CompiledFunction {

@@ -466,7 +466,7 @@ int tilegemm::runMain(int argc, char **argv) {
                               "Compiles, runs, checks and times a function\n");
 
   DialectRegistry registry;
-  registerToolDialects(registry);
+  registerDialects(registry);
   Error error = Launcher(options, registry).run();
   if (!error)
     return EXIT_SUCCESS;

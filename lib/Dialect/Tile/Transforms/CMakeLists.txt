@@ -1,0 +1,22 @@
+add_tilegemm_library(TileGemmTransforms MLIR
+  AllocateShared.cpp
+  AssignLayouts.cpp
+  Builders.cpp
+  CreateLoops.cpp
+  DistributeWork.cpp
+  FitToTarget.cpp
+  FormRings.cpp
+  LoadFragments.cpp
+  LowerConversions.cpp
+  LowerRings.cpp
+  Multicast.cpp
+  OverlapMma.cpp
+  PipelineLoops.cpp
+  PrepareOperands.cpp
+  PromoteToShared.cpp
+  SelectSchedule.cpp
+  SpecializeWarps.cpp
+  StageStores.cpp
+  SubtileEpilogue.cpp
+  DEPENDS TileGemmTransformsIncGen
+  LINK TileGemmTuning MLIRAsmParser MLIRControlFlowDialect MLIRFuncDialect MLIRMemRefDialect MLIRPass)

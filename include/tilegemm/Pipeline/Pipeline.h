@@ -1,0 +1,38 @@
+//===- Pipeline.h - From linalg to PTX --------------------------*- C++ -*-===//
+
+#ifndef TILEGEMM_PIPELINE_PIPELINE_H
+#define TILEGEMM_PIPELINE_PIPELINE_H
+
+#include "mlir/Pass/PassManager.h"
+
+namespace tilegemm {
+
+struct PipelineOptions {
+  /// Such as "sm_90a". Empty takes the module's `tile.target`.
+  std::string target;
+  /// Schedule fields, such as "block = [128, 192, 64], stages = 4".
+  std::string schedule;
+  /// Optional passes to leave out, by flag name.
+  std::vector<std::string> skip;
+  /// Lets f32 products round their operands to tf32.
+  bool tf32 = false;
+};
+
+/// Adds the passes that take a module at any level to kernels in the LLVM and
+/// NVVM dialects, inside a `gpu.module`.
+void buildGemmToNVVMPipeline(mlir::OpPassManager &passes,
+                             const PipelineOptions &options);
+
+/// The same, and on to PTX in a `gpu.binary`.
+void buildGemmToPTXPipeline(mlir::OpPassManager &passes,
+                            const PipelineOptions &options);
+
+/// Adds the dialects that the pipelines read and write.
+void registerDialects(mlir::DialectRegistry &registry);
+
+/// Gives every pass its flag, and adds `gemm-to-nvvm` and `gemm-to-ptx`.
+void registerPasses();
+
+} // namespace tilegemm
+
+#endif // TILEGEMM_PIPELINE_PIPELINE_H

@@ -1,0 +1,67 @@
+//===- RuntimeCalls.h - Calling the runtime ---------------------*- C++ -*-===//
+
+#ifndef TILEGEMM_CONVERSION_HOSTTOLLVM_RUNTIMECALLS_H
+#define TILEGEMM_CONVERSION_HOSTTOLLVM_RUNTIMECALLS_H
+
+#include "Conversion/PassDetail.h"
+
+#include "tilegemm/Runtime/ABI.h"
+
+namespace tilegemm::tile {
+
+/// The declarations and constant data that a module's entries share.
+class HostModule {
+public:
+  explicit HostModule(mlir::ModuleOp module)
+      : module(module), symbols(module) {}
+
+  mlir::LLVM::LLVMFuncOp declare(llvm::StringRef name, mlir::Type result,
+                                 mlir::TypeRange parameters);
+  /// A global that holds `bytes` and a terminating zero.
+  mlir::LLVM::GlobalOp getData(mlir::StringAttr bytes);
+  mlir::SymbolTable &getSymbols() { return symbols; }
+
+private:
+  mlir::ModuleOp module;
+  mlir::SymbolTable symbols;
+  llvm::DenseMap<mlir::StringAttr, mlir::LLVM::GlobalOp> data;
+};
+
+/// Builds an entry's calls of the functions in ABI.h, and their structures.
+class RuntimeCalls : public mlir::ImplicitLocOpBuilder {
+public:
+  RuntimeCalls(HostModule &module, mlir::LLVM::LLVMFuncOp entry);
+
+  Int i32(int64_t value) { return Int::i32(*this, value); }
+  Int i64(int64_t value) { return {*this, getI64Type(), value}; }
+  mlir::Type getPointerType();
+  mlir::Value getNull();
+  mlir::Value getData(llvm::StringRef bytes);
+
+  /// Calls a function with the `TileGemmCall` and then `arguments`.
+  mlir::Value call(llvm::StringRef name, llvm::ArrayRef<mlir::Value> arguments,
+                   mlir::Type result = nullptr);
+
+  /// Stack memory, in which C structures are filled by offset.
+  mlir::Value allocate(size_t bytes, unsigned alignment = 8);
+  void store(mlir::Value value, mlir::Value record, size_t offset = 0);
+  mlir::Value load(mlir::Type type, mlir::Value record, size_t offset);
+
+  /// The fields of a `TileGemmView`, as a pointer and i64 values.
+  struct View {
+    mlir::Value data;
+    llvm::SmallVector<mlir::Value> sizes, strides;
+  };
+  View getView(mlir::Value memref);
+  mlir::Value getMemRef(const View &view, mlir::MemRefType type);
+  mlir::Value storeView(const View &view, mlir::Type elementType);
+  View loadView(mlir::Value record, int64_t rank);
+
+private:
+  HostModule &module;
+  mlir::LLVM::LLVMFuncOp entry;
+};
+
+} // namespace tilegemm::tile
+
+#endif // TILEGEMM_CONVERSION_HOSTTOLLVM_RUNTIMECALLS_H

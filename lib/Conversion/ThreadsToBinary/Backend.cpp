@@ -1,0 +1,141 @@
+//===- Backend.cpp - From NVVM ops to PTX ---------------------------------===//
+//
+// Upstream's serialiser looks for a CUDA Toolkit even to print PTX, and runs
+// loop and vector passes that only cost time on code that is already unrolled.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/ThreadsToBinary/Backend.h"
+
+#include "mlir/Conversion/NVVMToLLVM/NVVMToLLVM.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/IR/ImplicitLocOpBuilder.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
+#include "tilegemm/Dialect/Tile/IR/Tile.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
+
+using namespace mlir;
+using namespace tilegemm;
+using namespace tilegemm::tile;
+
+static StringRef getPtxType(Type type) {
+  if (type.isFloat(8))
+    return isa<Float8E5M2Type>(type) ? "e5m2" : "e4m3";
+  return type.isF64() ? "f64" : "f32";
+}
+
+static void lowerToInlinePtx(MmaSyncOp op) {
+  StringRef sum = getPtxType(op.getC().front().getType());
+  std::string ptx = llvm::formatv(
+      "mma.sync.aligned.m16n8k{0}.row.col.{1}.{2}.{3}.{1}", op.getShape()[2],
+      sum, getPtxType(op.getAType()), getPtxType(op.getBType()));
+  SmallVector<std::string> constraints;
+  llvm::ListSeparator comma(",");
+  for (ValueRange list : {ValueRange(op.getD()), ValueRange(op.getA()),
+                          ValueRange(op.getB()), ValueRange(op.getC())}) {
+    SmallVector<std::string> names;
+    for (Type type : list.getTypes()) {
+      names.push_back("$" + std::to_string(constraints.size()));
+      constraints.push_back(
+          std::string(constraints.size() < op.getNumResults() ? "=" : "") +
+          (type.isF64()   ? "d"
+           : type.isF32() ? "f"
+                          : "r"));
+    }
+    ptx += StringRef(comma).str() + " {" + llvm::join(names, ", ") + "}";
+  }
+
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  auto type = LLVM::LLVMStructType::getLiteral(
+      b.getContext(), llvm::to_vector(op.getResultTypes()));
+  auto call = LLVM::InlineAsmOp::create(
+      b, type, op.getOperands(), ptx + ";", llvm::join(constraints, ","),
+      /*has_side_effects=*/true, /*is_align_stack=*/false,
+      LLVM::TailCallKind::None, /*asm_dialect=*/nullptr,
+      /*operand_attrs=*/nullptr);
+  for (OpResult result : op.getResults())
+    result.replaceAllUsesWith(LLVM::ExtractValueOp::create(
+        b, call.getRes(), static_cast<int64_t>(result.getResultNumber())));
+  op.erase();
+}
+
+static std::unique_ptr<llvm::Module> translate(gpu::GPUModuleOp original,
+                                               llvm::LLVMContext &context) {
+  OwningOpRef<gpu::GPUModuleOp> kernels = original.clone();
+  kernels->walk(lowerToInlinePtx);
+  RewritePatternSet patterns(original.getContext());
+  populateNVVMToLLVMConversionPatterns(patterns);
+  walkAndApplyPatterns(*kernels, std::move(patterns));
+  return translateModuleToLLVMIR(*kernels, context, "kernels");
+}
+
+static std::unique_ptr<llvm::TargetMachine>
+createMachine(const Target &target) {
+  static const llvm::Triple triple = [] {
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+    return llvm::Triple("nvptx64-nvidia-cuda");
+  }();
+  // Contracting a product and a sum would change an epilogue's rounding.
+  llvm::TargetOptions options;
+  options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
+  std::string error;
+  return std::unique_ptr<llvm::TargetMachine>(
+      llvm::TargetRegistry::lookupTarget(triple, error)
+          ->createTargetMachine(triple, target.name,
+                                "+ptx" + std::to_string(target.ptxVersion),
+                                options, std::nullopt));
+}
+
+static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
+  llvm::PipelineTuningOptions tuning;
+  tuning.LoopUnrolling = tuning.LoopInterleaving = false;
+  tuning.LoopVectorization = tuning.SLPVectorization = false;
+  llvm::PassBuilder builder(&machine, tuning);
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager callGraph;
+  llvm::ModuleAnalysisManager modules;
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(callGraph);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, callGraph, modules);
+  builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O2)
+      .run(module, modules);
+}
+
+FailureOr<std::string> tile::runBackend(gpu::GPUModuleOp kernels,
+                                        const Target &target,
+                                        BackendOutput output) {
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> module = translate(kernels, context);
+  if (!module)
+    return failure();
+  std::unique_ptr<llvm::TargetMachine> machine = createMachine(target);
+  module->setTargetTriple(machine->getTargetTriple());
+  module->setDataLayout(machine->createDataLayout());
+  optimize(*module, *machine);
+
+  SmallString<0> text;
+  llvm::raw_svector_ostream os(text);
+  if (output == BackendOutput::LLVM) {
+    os << *module;
+    return std::string(text);
+  }
+  llvm::legacy::PassManager passes;
+  if (machine->addPassesToEmitFile(passes, os, nullptr,
+                                   llvm::CodeGenFileType::AssemblyFile))
+    return kernels.emitError("LLVM cannot emit PTX");
+  passes.run(*module);
+  return std::string(text);
+}

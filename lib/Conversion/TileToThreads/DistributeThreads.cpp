@@ -1,0 +1,130 @@
+//===- DistributeThreads.cpp - From tiles to threads ----------------------===//
+//
+//   tile.write %y, %buffer : tensor<128x64xf16, #fragment>, !buffer
+//
+//   nvvm.stmatrix %address, %y0, %y1, %y2, %y3      and so on, for each thread
+//
+// What remains is `arith`, `scf`, `vector`, `nvgpu`, `nvvm` and `llvm`. The
+// host gains the code for the pointers, strides and tensor maps that the kernel
+// uses.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/PassDetail.h"
+#include "Conversion/TileToThreads/Preconditions.h"
+#include "Conversion/TileToThreads/ThreadBuilder.h"
+#include "Target/Resources.h"
+
+#include "mlir/Dialect/SCF/Transforms/Patterns.h"
+
+namespace tilegemm::tile {
+#define GEN_PASS_DEF_DISTRIBUTETHREADSPASS
+#include "tilegemm/Conversion/Passes.h.inc"
+} // namespace tilegemm::tile
+
+using namespace mlir;
+using namespace tilegemm;
+using namespace tilegemm::tile;
+
+static LogicalResult convertTiles(LaunchOp launch, const Target &gpu) {
+  MLIRContext *context = launch.getContext();
+  TypeConverter converter;
+  converter.addConversion([](Type type) { return type; });
+  converter.addConversion(
+      [](RankedTensorType tile, SmallVectorImpl<Type> &types) {
+        llvm::append_range(types, getRegisterTypes(tile));
+        return success();
+      });
+  Type pointer = LLVM::LLVMPointerType::get(context, kSharedSpace);
+  converter.addConversion([=](BufferType) { return pointer; });
+  converter.addConversion([=](MBarriersType) { return pointer; });
+
+  ConversionTarget target(*context);
+  target.addIllegalDialect<TileDialect>();
+  target.addLegalOp<LaunchOp, RoleOp, ElectOp, YieldOp, TensorMapOp,
+                    SharedMemoryOp, AsMemRefOp, PinOp, MmaSyncOp>();
+  target.markUnknownOpDynamicallyLegal(
+      [&](Operation *op) { return converter.isLegal(op); });
+
+  RewritePatternSet patterns(context);
+  scf::populateSCFStructuralTypeConversionsAndLegality(converter, patterns,
+                                                       target);
+  ThreadPatterns threadPatterns(patterns, converter, gpu);
+  populateElementwisePatterns(threadPatterns);
+  populateGlobalMemoryPatterns(threadPatterns);
+  populateSharedMemoryPatterns(threadPatterns);
+  populateCopyPatterns(threadPatterns);
+  populateMmaPatterns(threadPatterns);
+  populateSyncPatterns(threadPatterns);
+  return applyFullConversion(launch, target, std::move(patterns));
+}
+
+static void moveBody(Operation *from, ThreadBuilder &b) {
+  b.getBlock()->getOperations().splice(
+      b.getInsertionPoint(), from->getRegion(0).front().getOperations());
+}
+
+static void lowerElect(ElectOp elect) {
+  ThreadBuilder b(elect, OpBuilder(elect));
+  buildIf(b, b.getThread().equals(0), [&] { moveBody(elect, b); });
+  elect.erase();
+}
+
+/// ptxas honours setmaxnreg only if the roles are the branches of one if/else.
+static void lowerRoles(ArrayRef<RoleOp> roles) {
+  ThreadBuilder b(roles.front(), OpBuilder(roles.front()));
+  auto atLaunch = getRegistersAtLaunch(getThreadGroup(b.getLaunch()).count);
+  Int warp = b.getGroup(kWarpThreads);
+  for (RoleOp role : roles) {
+    scf::IfOp branch;
+    if (role != roles.back()) {
+      ThreadGroup group = getThreadGroup(role);
+      branch = scf::IfOp::create(
+          b, warp < (group.first + group.count) / kWarpThreads,
+          /*withElseRegion=*/true);
+      b.setInsertionPoint(branch.thenYield());
+    }
+    if (std::optional<uint64_t> registers = role.getRegisters())
+      NVVM::SetMaxRegisterOp::create(
+          b, *registers,
+          std::cmp_less(*registers, atLaunch)
+              ? NVVM::SetMaxRegisterAction::decrease
+              : NVVM::SetMaxRegisterAction::increase);
+    moveBody(role, b);
+    if (branch)
+      b.setInsertionPoint(branch.elseYield());
+  }
+  for (RoleOp role : roles)
+    role.erase();
+}
+
+static LogicalResult distribute(LaunchOp launch, const Target &target) {
+  if (failed(verifyReadyForThreads(launch, target)) ||
+      failed(convertTiles(launch, target)))
+    return failure();
+  // These go last, since the patterns ask which role an op is in.
+  launch.walk(lowerElect);
+  while (!launch.getOps<RoleOp>().empty()) {
+    SmallVector<RoleOp> adjacent = {*launch.getOps<RoleOp>().begin()};
+    while (auto next =
+               dyn_cast_if_present<RoleOp>(adjacent.back()->getNextNode()))
+      adjacent.push_back(next);
+    lowerRoles(adjacent);
+  }
+  return success();
+}
+
+namespace {
+struct DistributeThreadsPass
+    : tile::impl::DistributeThreadsPassBase<DistributeThreadsPass> {
+  void runOnOperation() override {
+    const Target *target = getTarget(getOperation());
+    if (!target)
+      return signalPassFailure();
+    getOperation().walk([&](LaunchOp launch) {
+      if (failed(distribute(launch, *target)))
+        signalPassFailure();
+    });
+  }
+};
+} // namespace

@@ -1,0 +1,103 @@
+//===- Elementwise.cpp - Ops on registers ---------------------------------===//
+
+#include "Conversion/TileToThreads/ThreadBuilder.h"
+
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+using namespace tilegemm;
+using namespace tilegemm::tile;
+
+/// From each position to the value that a thread holds there.
+static DenseMap<int64_t, Value> byPosition(ThreadBuilder &b, Type tile,
+                                           ValueRange registers) {
+  Fragment fragment = getFragment(tile);
+  DenseMap<int64_t, Value> values;
+  for (auto [index, value] : llvm::enumerate(b.unpack(registers)))
+    values[fragment.values()(static_cast<int64_t>(index))] = value;
+  return values;
+}
+
+static Replacements lowerFill(ThreadBuilder &b, FillOp op, Adaptor<FillOp>) {
+  Value value =
+      b.bitcast(op.getValue(), getStorageType(op.getValue().getType()));
+  SmallVector<Value> one(getValuesPerRegister(op.getType()), value);
+  return {SmallVector<Value>(getRegisterTypes(op.getType()).size(),
+                             b.pack(one, op.getType()).front())};
+}
+
+static Replacements lowerMap(ThreadBuilder &b, MapOp op,
+                             Adaptor<MapOp> adaptor) {
+  Replacements inputs, results(op.getNumResults());
+  for (ValueRange registers : adaptor.getInputs())
+    inputs.push_back(b.unpack(registers));
+
+  Block &body = *op.getBody();
+  for (size_t element : llvm::seq(inputs.front().size())) {
+    IRMapping mapping;
+    for (auto [argument, values] : llvm::zip_equal(body.getArguments(), inputs))
+      mapping.map(argument, b.bitcast(values[element], argument.getType()));
+    for (Operation &scalarOp : body.without_terminator())
+      b.clone(scalarOp, mapping);
+    for (auto [yielded, values] :
+         llvm::zip_equal(body.getTerminator()->getOperands(), results))
+      values.push_back(b.bitcast(mapping.lookupOrDefault(yielded),
+                                 getStorageType(yielded.getType())));
+  }
+  for (auto [values, type] : llvm::zip_equal(results, op.getResultTypes()))
+    values = b.pack(values, type);
+  return results;
+}
+
+static Replacements lowerSlice(ThreadBuilder &b, SliceOp op,
+                               Adaptor<SliceOp> adaptor) {
+  // Only the registers of the window are unpacked for good; the rest is dead.
+  auto source = byPosition(b, op.getSource().getType(), adaptor.getSource());
+  int64_t corner = position(op.getOffsets()[0], op.getOffsets()[1]);
+  Layout part = getFragment(op.getType()).values();
+  SmallVector<Value> values;
+  for (int64_t index : llvm::seq(part.size()))
+    values.push_back(source.at(corner + part(index)));
+  return {b.pack(values, op.getType())};
+}
+
+static Value combine(ThreadBuilder &b, ReduceKind kind, Value lhs, Value rhs) {
+  if (lhs.getType().isInteger())
+    return kind == ReduceKind::Add ? Value(arith::AddIOp::create(b, lhs, rhs))
+                                   : arith::MaxSIOp::create(b, lhs, rhs);
+  return kind == ReduceKind::Add ? Value(arith::AddFOp::create(b, lhs, rhs))
+                                 : arith::MaximumFOp::create(b, lhs, rhs);
+}
+
+static Replacements lowerReduce(ThreadBuilder &b, ReduceOp op,
+                                Adaptor<ReduceOp> adaptor) {
+  auto dim = static_cast<int>(op.getDim());
+  Fragment source = getFragment(op.getSource().getType());
+
+  // First each thread combines its own values, which keep their order.
+  llvm::MapVector<int64_t, Value> partials;
+  for (auto [index, value] : llvm::enumerate(adaptor.getSource())) {
+    int64_t at = source.values()(static_cast<int64_t>(index));
+    Value &partial = partials[coordinate(at, 1 - dim)];
+    partial = partial ? combine(b, op.getKind(), partial, value) : value;
+  }
+  // Then lanes exchange over every bit of their number that moves along `dim`.
+  Value allLanes = b.i32(-1), lastLane = b.i32(kWarpThreads - 1);
+  for (int64_t bit = 1; bit < kWarpThreads; bit *= 2) {
+    if (coordinate(source.threads()(bit), dim) == 0)
+      continue;
+    for (Value &partial : llvm::make_second_range(partials))
+      partial = combine(b, op.getKind(), partial,
+                        NVVM::ShflOp::create(b, partial.getType(), allLanes,
+                                             partial, b.i32(bit), lastLane,
+                                             NVVM::ShflKind::bfly, UnitAttr()));
+  }
+  return {llvm::to_vector(llvm::make_second_range(partials))};
+}
+
+void tile::populateElementwisePatterns(ThreadPatterns &patterns) {
+  patterns.add<FillOp>(lowerFill);
+  patterns.add<MapOp>(lowerMap);
+  patterns.add<SliceOp>(lowerSlice);
+  patterns.add<ReduceOp>(lowerReduce);
+}

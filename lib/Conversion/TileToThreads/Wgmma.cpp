@@ -1,0 +1,150 @@
+//===- Wgmma.cpp - Hopper's warpgroup product -----------------------------===//
+//
+// wgmma finds an operand through a descriptor of 64 bits:
+//
+//   bits  0-13   start address / 16        bits 32-45   stride offset / 16
+//   bits 16-29   leading offset / 16       bits 62-63   swizzle
+//
+// It applies the swizzle to the addresses that it computes, so a descriptor
+// moves through a buffer by adding unswizzled offsets.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/TileToThreads/Wgmma.h"
+
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace tilegemm;
+using namespace tilegemm::tile;
+
+constexpr int64_t kAddressMask = 0x3ffff;
+constexpr int64_t kAddressShift = 4;
+
+/// Everything in a descriptor but the address.
+static int64_t getDescriptorFields(BufferType type, int kDim) {
+  int64_t swizzle = type.getSwizzleBytes();
+  int64_t nextLines = kSwizzleLines * swizzle;
+  int64_t nextPanel = type.getShape()[1 - type.getContiguousDim()] * swizzle;
+  // Along K, one instruction stays within a panel. Without a swizzle, the two
+  // offsets of a transposed operand trade places.
+  int64_t leading = nextPanel, stride = nextLines;
+  if (type.getContiguousDim() != kDim && swizzle == kChunkBytes)
+    std::swap(leading, stride);
+  else if (type.getContiguousDim() == kDim && swizzle != kChunkBytes)
+    leading = kChunkBytes;
+  uint64_t mode = swizzle == 128  ? 1
+                  : swizzle == 64 ? 2
+                  : swizzle == 32 ? 3
+                                  : 0;
+  return static_cast<int64_t>(mode << 62) | (stride >> kAddressShift) << 32 |
+         (leading >> kAddressShift) << 16;
+}
+
+namespace {
+/// The descriptors of one operand, for this thread's warpgroup.
+class Descriptors {
+public:
+  /// `first` is the warpgroup's first row of A, or first column of B.
+  Descriptors(ThreadBuilder &b, Value buffer, BufferType type, int kDim,
+              Int first)
+      : bytes(type.getByteLayout()), kDim(kDim),
+        base((((Int(b, LLVM::PtrToIntOp::create(b, b.getI32Type(), buffer)) +
+                b.evaluate(bytes.mode(1 - kDim), first)) &
+               kAddressMask) >>
+              kAddressShift)
+                 .toI64() |
+             getDescriptorFields(type, kDim)),
+        layout((type.getContiguousDim() == 1) ? NVVM::MMALayout::row
+                                              : NVVM::MMALayout::col) {}
+
+  /// For the instruction that is `offset` further along M or N, and at `k`.
+  Value get(int64_t offset, int64_t k) const {
+    return base + ((bytes.mode(1 - kDim)(offset) + bytes.mode(kDim)(k)) >>
+                   kAddressShift);
+  }
+  NVVM::MMALayout getLayout() const { return layout; }
+
+private:
+  Layout bytes;
+  int kDim;
+  Int base;
+  NVVM::MMALayout layout;
+};
+} // namespace
+
+static NVVM::WGMMATypes getWgmmaType(Type type, bool isUnsigned) {
+  using enum NVVM::WGMMATypes;
+  if (type.isInteger())
+    return isUnsigned ? u8 : s8;
+  if (type.isFloat(8))
+    return isa<Float8E5M2Type>(type) ? e5m2 : e4m3;
+  return type.isF32() ? tf32 : type.isF16() ? f16 : bf16;
+}
+
+static bool isZeros(Value tile) {
+  auto fill = tile.getDefiningOp<FillOp>();
+  return fill && (matchPattern(fill.getValue(), m_PosZeroFloat()) ||
+                  matchPattern(fill.getValue(), m_Zero()));
+}
+
+SmallVector<Value> tile::buildWgmma(ThreadBuilder &b, MmaOp op,
+                                    const Instruction &instruction, Value lhs,
+                                    Value rhs, ValueRange sums) {
+  auto aType = cast<BufferType>(op.getA().getType());
+  auto bType = cast<BufferType>(op.getB().getType());
+  Fragment fragment = getFragment(op.getType());
+  Int firstThread = b.getGroup(kWarpgroupThreads) * kWarpgroupThreads;
+  Descriptors rows(b, lhs, aType, 1,
+                   b.evaluate(fragment.threads(), firstThread, 0));
+  Descriptors columns(b, rhs, bType, 0,
+                      b.evaluate(fragment.threads(), firstThread, 1));
+
+  // The first instruction can ignore its accumulator, which saves clearing it.
+  bool startsAtZero = isZeros(op.getAcc());
+  int64_t count = instruction.c().values().size();
+  Type element = op.getType().getElementType();
+  auto type = LLVM::LLVMStructType::getLiteral(
+      b.getContext(), SmallVector<Type>(count, element));
+  SmallVector<Value> parts(sums.size() / count, LLVM::UndefOp::create(b, type));
+  if (!startsAtZero)
+    for (auto [i, sum] : llvm::enumerate(sums))
+      parts[i / count] = LLVM::InsertValueOp::create(
+          b, parts[i / count], sum, static_cast<int64_t>(i % count));
+
+  NVVM::WgmmaFenceAlignedOp::create(b);
+  auto shape = NVVM::MMAShapeAttr::get(
+      b.getContext(), static_cast<int>(instruction.m()),
+      static_cast<int>(instruction.n()), static_cast<int>(instruction.k()));
+  for (int64_t k = 0; k < aType.getColumns(); k += instruction.k()) {
+    for (auto [i, part] : llvm::enumerate(parts)) {
+      int64_t at = fragment.values()(static_cast<int64_t>(i) * count);
+      Value a = rows.get(coordinate(at, 0), k);
+      Value bDescriptor = columns.get(coordinate(at, 1), k);
+      part = NVVM::WgmmaMmaAsyncOp::create(
+          b, type, part, a, bDescriptor, shape,
+          getWgmmaType(aType.getElementType(), op.getUnsignedA()),
+          getWgmmaType(bType.getElementType(), op.getUnsignedB()),
+          element.isInteger() ? NVVM::WGMMATypes::s32 : NVVM::WGMMATypes::f32,
+          startsAtZero && k == 0 ? NVVM::WGMMAScaleOut::zero
+                                 : NVVM::WGMMAScaleOut::one,
+          NVVM::WGMMAScaleIn::one, NVVM::WGMMAScaleIn::one, rows.getLayout(),
+          columns.getLayout(), /*satfinite=*/nullptr);
+    }
+  }
+  NVVM::WgmmaGroupSyncAlignedOp::create(b);
+
+  SmallVector<Value> results;
+  for (Value part : parts)
+    for (int64_t i : llvm::seq(count))
+      results.push_back(LLVM::ExtractValueOp::create(b, part, i));
+  if (op.getAsync())
+    return results;
+  NVVM::WgmmaWaitGroupSyncOp::create(b, 0);
+  return pin(b, results);
+}
+
+SmallVector<Value> tile::pin(ThreadBuilder &b, ValueRange sums) {
+  return llvm::map_to_vector(
+      sums, [&](Value sum) -> Value { return PinOp::create(b, sum); });
+}

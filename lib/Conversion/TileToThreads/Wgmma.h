@@ -1,0 +1,23 @@
+//===- Wgmma.h - Hopper's warpgroup product ---------------------*- C++ -*-===//
+
+#ifndef TILEGEMM_CONVERSION_TILETOTHREADS_WGMMA_H
+#define TILEGEMM_CONVERSION_TILETOTHREADS_WGMMA_H
+
+#include "Conversion/TileToThreads/ThreadBuilder.h"
+#include "Target/Instruction.h"
+
+namespace tilegemm::tile {
+
+/// Issues one group of wgmma for `op`, whose operands are the buffers `lhs` and
+/// `rhs`. Waits for it unless `op` is asynchronous.
+llvm::SmallVector<mlir::Value> buildWgmma(ThreadBuilder &b, MmaOp op,
+                                          const Instruction &instruction,
+                                          mlir::Value lhs, mlir::Value rhs,
+                                          mlir::ValueRange sums);
+
+/// Ties `sums` to the wait that was just built.
+llvm::SmallVector<mlir::Value> pin(ThreadBuilder &b, mlir::ValueRange sums);
+
+} // namespace tilegemm::tile
+
+#endif // TILEGEMM_CONVERSION_TILETOTHREADS_WGMMA_H

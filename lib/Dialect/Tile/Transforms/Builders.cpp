@@ -1,0 +1,155 @@
+//===- Builders.cpp - IR that several passes build ------------------------===//
+
+#include "Dialect/Tile/Transforms/Builders.h"
+
+#include "mlir/IR/Matchers.h"
+#include "tilegemm/Runtime/ABI.h"
+
+using namespace mlir;
+
+namespace tilegemm::tile {
+
+Int getSize(ImplicitLocOpBuilder &b, Value memref, int64_t dim) {
+  auto type = cast<MemRefType>(memref.getType());
+  if (dim < 0)
+    dim += type.getRank();
+  if (!type.isDynamicDim(dim))
+    return Int::index(b, type.getDimSize(dim));
+  return {b, b.createOrFold<memref::DimOp>(memref, dim)};
+}
+
+void buildIf(ImplicitLocOpBuilder &b, Value condition,
+             function_ref<void()> body) {
+  if (matchPattern(condition, m_Zero()))
+    return;
+  OpBuilder::InsertionGuard guard(b);
+  if (!matchPattern(condition, m_Constant()))
+    b.setInsertionPoint(scf::IfOp::create(b, condition, false).thenYield());
+  body();
+}
+
+ValueRange buildIfElse(ImplicitLocOpBuilder &b, Value condition,
+                       function_ref<SmallVector<Value>()> thenBody,
+                       function_ref<SmallVector<Value>()> elseBody) {
+  // The callbacks receive `b` itself, moved into their blocks.
+  auto yielding = [&](function_ref<SmallVector<Value>()> body) {
+    return
+        [&b, body](OpBuilder &, Location) { scf::YieldOp::create(b, body()); };
+  };
+  return scf::IfOp::create(b, condition, yielding(thenBody), yielding(elseBody))
+      .getResults();
+}
+
+void buildElected(ImplicitLocOpBuilder &b, function_ref<void()> body) {
+  OpBuilder::InsertionGuard guard(b);
+  if (!b.getBlock()->getParent()->getParentOfType<ElectOp>())
+    b.setInsertionPointToStart(ElectOp::create(b).getBody());
+  body();
+}
+
+Value allocateBuffers(Operation *op, BufferType type, int64_t count) {
+  Block *body = op->getParentOfType<LaunchOp>().getBody();
+  OpBuilder b(body, llvm::find_if_not(*body, llvm::IsaPred<AllocOp>));
+  return AllocOp::create(b, op->getLoc(), type, count, /*offset=*/nullptr);
+}
+
+Value buildZeros(ImplicitLocOpBuilder &b, Type tileType) {
+  Value zero =
+      arith::ConstantOp::create(b, b.getZeroAttr(getTileElementType(tileType)));
+  return FillOp::create(b, tileType, zero);
+}
+
+Value buildMap(ImplicitLocOpBuilder &b, ValueRange tiles,
+               function_ref<Value(ValueRange)> body) {
+  auto first = cast<RankedTensorType>(tiles.front().getType());
+  auto map = MapOp::create(b, TypeRange(first), tiles);
+  OpBuilder::InsertionGuard guard(b);
+  Block *block = b.createBlock(&map.getRegion());
+  for (Value tile : tiles)
+    block->addArgument(getElementTypeOrSelf(tile), b.getLoc());
+  Value element = body(block->getArguments());
+  YieldOp::create(b, element);
+  map.getResult(0).setType(first.clone(element.getType()));
+  return map.getResult(0);
+}
+
+Value roundToTF32(ImplicitLocOpBuilder &b, Value tile) {
+  // Tensor cores ignore the low 13 bits, so adding half of that rounds. A NaN
+  // must be replaced, since its payload may lie in those bits or overflow.
+  constexpr int64_t kHalfUlp = 1 << 12, kQuietNaN = 0x7fc00000;
+  return buildMap(b, tile, [&](ValueRange x) {
+    Int bits(b, arith::BitcastOp::create(b, b.getI32Type(), x[0]));
+    Int isNumber(
+        b, arith::CmpFOp::create(b, arith::CmpFPredicate::ORD, x[0], x[0]));
+    return arith::BitcastOp::create(
+        b, b.getF32Type(), isNumber.select(bits + kHalfUlp, kQuietNaN));
+  });
+}
+
+/// Allocates a matrix like `matrix` in the workspace.
+static Value allocateCopy(ImplicitLocOpBuilder &b, Value matrix, int dim,
+                          bool pad, Type elementType) {
+  int64_t rank = cast<MemRefType>(matrix.getType()).getRank();
+  auto order = llvm::to_vector(llvm::seq<unsigned>(rank));
+  if (dim == 0)
+    std::swap(order[rank - 2], order[rank - 1]);
+  SmallVector<OpFoldResult> sizes;
+  for (unsigned source : order)
+    sizes.push_back(getAsOpFoldResult(getSize(b, matrix, source)));
+
+  // A chunk would do, but TMA is slow on lines that straddle cache lines.
+  std::optional<int64_t> length = getConstantIntValue(sizes.back());
+  if (pad && !(length && *length % getChunkElements(elementType) == 0)) {
+    int64_t unit = 128 / getElementBytes(elementType);
+    sizes.back() = getAsOpFoldResult(
+        getSize(b, matrix, order.back()).ceilDiv(unit) * unit);
+  }
+  auto copy = memref::AllocOp::create(b, sizes, elementType);
+  copy.setAlignment(TILEGEMM_WORKSPACE_ALIGNMENT);
+  if (dim == 1)
+    return copy;
+  return memref::TransposeOp::create(
+      b, copy,
+      AffineMapAttr::get(AffineMap::getPermutationMap(order, b.getContext())));
+}
+
+/// A tile of about 16 KiB whose lines are long in both matrices.
+static TileShape getCopyTile(Value from, Type elementType, int dim) {
+  int64_t bytes = getElementBytes(elementType);
+  TileShape tile;
+  if (guessContiguousDim(from) != dim) {
+    tile.fill(bytes == 1 ? 128 : 64);
+    return tile;
+  }
+  tile[dim] = 512 / bytes;
+  tile[1 - dim] = 32;
+  return tile;
+}
+
+Value buildWorkspaceCopy(ImplicitLocOpBuilder &b, Value matrix, int dim,
+                         bool pad, Type elementType, ElementFn convert) {
+  Value copy = allocateCopy(b, matrix, dim, pad, elementType);
+  if (pad)
+    copy = RequireAlignedOp::create(b, copy, dim);
+  int64_t rank = cast<MemRefType>(copy.getType()).getRank();
+  SmallVector<Value> bounds;
+  for (int64_t i : llvm::seq(rank))
+    bounds.push_back(getSize(b, copy, i));
+  TileShape shape = getCopyTile(matrix, elementType, dim);
+  SmallVector<int64_t> steps(rank - 2, 1);
+  llvm::append_range(steps, shape);
+
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(LaunchOp::create(b, ScheduleAttr()).getBody());
+  Block *body = ForTilesOp::create(b, bounds, steps).getBody();
+  b.setInsertionPointToStart(body);
+  Value tile = LoadOp::create(
+      b, RankedTensorType::get(shape, getElementTypeOrSelf(matrix)), matrix,
+      body->getArguments());
+  if (convert)
+    tile = buildMap(b, tile, [&](ValueRange x) { return convert(b, x[0]); });
+  StoreOp::create(b, tile, copy, body->getArguments());
+  return copy;
+}
+
+} // namespace tilegemm::tile

@@ -1,0 +1,60 @@
+//===- Builders.h - IR that several passes build ----------------*- C++ -*-===//
+
+#ifndef TILEGEMM_DIALECT_TILE_TRANSFORMS_BUILDERS_H
+#define TILEGEMM_DIALECT_TILE_TRANSFORMS_BUILDERS_H
+
+#include "Dialect/Tile/IR/Utils.h"
+#include "Dialect/Tile/Transforms/Int.h"
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace tilegemm::tile {
+
+using ElementFn =
+    llvm::function_ref<mlir::Value(mlir::ImplicitLocOpBuilder &, mlir::Value)>;
+
+/// The size of a memref's dimension; a negative `dim` counts from the end.
+Int getSize(mlir::ImplicitLocOpBuilder &b, mlir::Value memref, int64_t dim);
+
+/// Runs `body` under `condition`, with no `scf.if` when that is a constant.
+void buildIf(mlir::ImplicitLocOpBuilder &b, mlir::Value condition,
+             llvm::function_ref<void()> body);
+/// Builds an `scf.if` with both branches, which return what they yield.
+mlir::ValueRange
+buildIfElse(mlir::ImplicitLocOpBuilder &b, mlir::Value condition,
+            llvm::function_ref<llvm::SmallVector<mlir::Value>()> thenBody,
+            llvm::function_ref<llvm::SmallVector<mlir::Value>()> elseBody);
+/// Runs `body` in one thread: in a `tile.elect`, unless already inside one.
+void buildElected(mlir::ImplicitLocOpBuilder &b,
+                  llvm::function_ref<void()> body);
+
+/// Allocates `count` buffers at the start of the launch around `op`.
+mlir::Value allocateBuffers(mlir::Operation *op, BufferType type,
+                            int64_t count);
+
+mlir::Value buildZeros(mlir::ImplicitLocOpBuilder &b, mlir::Type tileType);
+/// Maps `tiles` to one tile, with the element that `body` builds from theirs.
+mlir::Value buildMap(mlir::ImplicitLocOpBuilder &b, mlir::ValueRange tiles,
+                     llvm::function_ref<mlir::Value(mlir::ValueRange)> body);
+/// Prepares an f32 tile so that tensor cores take its nearest tf32 values.
+mlir::Value roundToTF32(mlir::ImplicitLocOpBuilder &b, mlir::Value tile);
+
+/// The dimension to treat as contiguous; rows, if the type does not tell.
+inline int guessContiguousDim(mlir::Value matrix) {
+  return getContiguousDim(llvm::cast<mlir::MemRefType>(matrix.getType()))
+      .value_or(1);
+}
+
+/// Copies `matrix` to the workspace with a kernel of its own, and returns the
+/// copy, which is contiguous along `dim`. With `pad`, zeros lengthen that
+/// dimension until the copy is aligned. `convert` may change each element.
+mlir::Value buildWorkspaceCopy(mlir::ImplicitLocOpBuilder &b,
+                               mlir::Value matrix, int dim, bool pad,
+                               mlir::Type elementType,
+                               ElementFn convert = nullptr);
+
+} // namespace tilegemm::tile
+
+#endif // TILEGEMM_DIALECT_TILE_TRANSFORMS_BUILDERS_H

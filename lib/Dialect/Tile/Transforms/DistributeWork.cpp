@@ -1,0 +1,173 @@
+//===- DistributeWork.cpp - Hand tiles to clusters and blocks -------------===//
+//
+//   tile.launch { tile.for_tiles (%m, %n) in (%M, %N) step [128, 256] {...} }
+//
+//   %count = the number of cluster-sized patches of tiles
+//   tile.launch persistent clusters(%count) threads(256) {
+//     scf.for %patch = tile.cluster_id to %count step tile.cluster_count {
+//       %m, %n = the patch's corner, plus this block's place in the cluster
+//       ...
+//     }
+//   }
+//
+// Patches are numbered down a band of `group` rows, then across, and then on to
+// the next band. Those that run at the same time thus form a squarish region,
+// whose rows of A and columns of B stay in L2.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dialect/Tile/Transforms/Builders.h"
+#include "Tuning/Legality.h"
+
+#include "tilegemm/Dialect/Tile/Transforms/Passes.h"
+
+namespace tilegemm::tile {
+#define GEN_PASS_DEF_DISTRIBUTEWORKPASS
+#include "tilegemm/Dialect/Tile/Transforms/Passes.h.inc"
+} // namespace tilegemm::tile
+
+using namespace mlir;
+using namespace tilegemm;
+using namespace tilegemm::tile;
+
+/// The threads of a kernel that multiplies nothing.
+constexpr int64_t kPlainKernelThreads = 256;
+/// Leaves room to add the size of a grid without overflow.
+constexpr int64_t kMaxPatches = (int64_t{1} << 31) - (int64_t{1} << 16);
+
+/// Checks that the kernel holds only what the later passes can lower.
+static LogicalResult verifyTileProgram(ForTilesOp tiles) {
+  auto isScalar = [](Type type) { return type.isIntOrIndexOrFloat(); };
+  WalkResult result = tiles.getBody()->walk([&](Operation *op) -> WalkResult {
+    if (isa<LoadOp, StoreOp, FillOp, MmaOp, MapOp, YieldOp, ReduceOp, ConvertOp,
+            scf::ForOp, scf::IfOp, scf::YieldOp>(op) ||
+        (isa_and_present<arith::ArithDialect>(op->getDialect()) &&
+         llvm::all_of(op->getResultTypes(), isScalar)))
+      return success();
+    return op->emitOpError("cannot be part of a program on tiles");
+  });
+  return failure(result.wasInterrupted());
+}
+
+/// Moves what comes before the work loop, and every size query, to the host.
+static FailureOr<ForTilesOp> isolateWorkLoop(LaunchOp launch) {
+  Block &body = *launch.getBody();
+  auto tiles = body.empty() ? nullptr : dyn_cast<ForTilesOp>(body.back());
+  if (!tiles)
+    return launch.emitOpError("must end with a 'tile.for_tiles'");
+  for (Operation &op : llvm::make_early_inc_range(llvm::drop_end(body))) {
+    if (!isa<memref::DimOp>(op) &&
+        !isa_and_present<arith::ArithDialect>(op.getDialect()))
+      return op.emitOpError("must be inside the 'tile.for_tiles'");
+    op.moveBefore(launch);
+  }
+  tiles.walk([&](memref::DimOp dim) {
+    ImplicitLocOpBuilder b(dim.getLoc(), launch);
+    std::optional<int64_t> index = dim.getConstantIndex();
+    auto type = dyn_cast<MemRefType>(dim.getSource().getType());
+    if (!index || !type || *index < 0 || *index >= type.getRank() ||
+        launch.getRegion().isAncestor(dim.getSource().getParentRegion()))
+      return;
+    dim.replaceAllUsesWith(Value(getSize(b, dim.getSource(), *index)));
+    dim.erase();
+  });
+  if (failed(verifyTileProgram(tiles)))
+    return failure();
+  return tiles;
+}
+
+/// The row and column of patch `id`, among `rows` by `columns`.
+static std::pair<Int, Int> locatePatch(Int id, Int rows, Int columns,
+                                       int64_t group) {
+  Int bandSize = columns * group;
+  Int firstRow = id / bandSize * group;
+  Int height = (rows - firstRow).min(group);
+  Int inBand = id % bandSize;
+  return {firstRow + inBand % height, inBand / height};
+}
+
+/// The first indices of this block's tile in patch `id`.
+static SmallVector<Value> locateTile(ImplicitLocOpBuilder &b, Int id,
+                                     ArrayRef<Int> counts,
+                                     ArrayRef<int64_t> steps, TileShape cluster,
+                                     int64_t group) {
+  size_t rank = counts.size();
+  SmallVector<Value> indices(rank);
+  Int rows = counts[rank - 2], columns = counts[rank - 1];
+  Int perBatch = rows * columns;
+  Int batch = id / perBatch;
+  for (size_t dim : llvm::reverse(llvm::seq(rank - 2))) {
+    indices[dim] = (batch % counts[dim] * steps[dim]).toIndex();
+    batch = batch / counts[dim];
+  }
+  auto [row, column] =
+      locatePatch(rank > 2 ? id % perBatch : id, rows, columns, group);
+  for (auto [dim, patch] : llvm::enumerate(std::array{row, column})) {
+    Int tile = patch * cluster[dim];
+    if (cluster[dim] > 1)
+      tile = tile + BlockRankOp::create(b, dim).getResult();
+    indices[rank - 2 + dim] = (tile * steps[rank - 2 + dim]).toIndex();
+  }
+  return indices;
+}
+
+static LogicalResult distribute(LaunchOp launch) {
+  FailureOr<ForTilesOp> tiles = isolateWorkLoop(launch);
+  if (failed(tiles))
+    return failure();
+  std::optional<Schedule> schedule =
+      Schedule::fromAttr(launch.getScheduleAttr());
+  if (!schedule && launch.getScheduleAttr())
+    return launch.emitError("the schedule is incomplete; only a kernel with a "
+                            "product takes one, from -tile-select-schedule");
+
+  // The host counts the patches. A count of 0 launches nothing, but must not
+  // reach a division that folds.
+  ImplicitLocOpBuilder b(tiles->getLoc(), launch);
+  TileShape cluster = launch.getClusterShape();
+  SmallVector<int64_t> spans(tiles->getSteps());
+  spans.end()[-2] *= cluster[0];
+  spans.end()[-1] *= cluster[1];
+  SmallVector<Value> counts;
+  Int total = Int::index(b, 1);
+  for (auto [bound, span] : llvm::zip_equal(tiles->getBounds(), spans)) {
+    Int count = Int(b, bound).ceilDiv(span).min(kMaxPatches);
+    total = (total * count).min(kMaxPatches);
+    counts.push_back(count.equals(0).select(Int::i32(b, 1), count.toI32()));
+  }
+  cf::AssertOp::create(b, total < kMaxPatches,
+                       "the problem has too many tiles for one launch");
+  Value end = total.toI32();
+  launch.getClustersMutable().assign(total);
+  launch.setThreads(schedule ? schedule->getMmaThreads() : kPlainKernelThreads);
+  launch.setPersistent(schedule && schedule->work == WorkKind::Persistent);
+
+  b.setInsertionPoint(*tiles);
+  Value patch = ClusterIdOp::create(b);
+  if (launch.getPersistent()) {
+    auto loop = scf::ForOp::create(b, patch, end, ClusterCountOp::create(b));
+    b.setInsertionPointToStart(loop.getBody());
+    patch = loop.getInductionVar();
+  }
+  SmallVector<Value> indices = locateTile(
+      b, Int(b, patch),
+      llvm::map_to_vector(counts, [&](Value count) { return Int(b, count); }),
+      tiles->getSteps(), cluster, schedule ? schedule->group : 1);
+  IRRewriter rewriter(b);
+  rewriter.inlineBlockBefore(tiles->getBody(), b.getBlock(),
+                             b.getInsertionPoint(), indices);
+  tiles->erase();
+  return success();
+}
+
+namespace {
+struct DistributeWorkPass
+    : tile::impl::DistributeWorkPassBase<DistributeWorkPass> {
+  void runOnOperation() override {
+    getOperation().walk([&](LaunchOp launch) {
+      if (!launch.getThreads() && failed(distribute(launch)))
+        signalPassFailure();
+    });
+  }
+};
+} // namespace

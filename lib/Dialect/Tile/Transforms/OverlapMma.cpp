@@ -1,0 +1,200 @@
+//===- OverlapMma.cpp - Multiply while waiting for a slot -----------------===//
+//
+// Tensor cores should not idle between two slots. An asynchronous product is
+// left in flight, so its slot is released an iteration later:
+//
+//   for { wait; mma; release }
+//
+//   for { wait; mma async; mma_wait pending 1; release, unless first }
+//   mma_wait pending 0; release
+//
+// Where threads read the operands, they read the next slot's first fragments
+// before the last product of this one:
+//
+//   for { wait; read 0; mma 0; read 1; release; mma 1 }
+//
+//   wait; read 0
+//   for { mma 0; read 1; release; wait; read 0; mma 1 }
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dialect/Tile/Transforms/Builders.h"
+
+#include "mlir/IR/IRMapping.h"
+#include "tilegemm/Dialect/Tile/Transforms/Passes.h"
+
+namespace tilegemm::tile {
+#define GEN_PASS_DEF_OVERLAPMMAPASS
+#include "tilegemm/Dialect/Tile/Transforms/Passes.h.inc"
+} // namespace tilegemm::tile
+
+using namespace mlir;
+using namespace tilegemm;
+using namespace tilegemm::tile;
+
+namespace {
+/// The reading end of a ring, once in each iteration of a loop.
+struct Reader {
+  scf::ForOp loop;
+  RingWaitOp wait;
+  RingReleaseOp release;
+};
+} // namespace
+
+static std::optional<Reader> matchReader(scf::ForOp loop) {
+  auto waits = loop.getOps<RingWaitOp>();
+  auto releases = loop.getOps<RingReleaseOp>();
+  if (!llvm::hasSingleElement(waits) || !llvm::hasSingleElement(releases) ||
+      loop.getUnsignedCmp() || loop.getNumResults() == 0)
+    return std::nullopt;
+  Reader reader{loop, *waits.begin(), *releases.begin()};
+  if (reader.wait.getRing() != reader.release.getRing() ||
+      !reader.wait->isBeforeInBlock(reader.release) || reader.wait->use_empty())
+    return std::nullopt;
+  return reader;
+}
+
+static Value hasIterations(ImplicitLocOpBuilder &b, scf::ForOp loop) {
+  return Int(b, loop.getLowerBound()).isBefore(loop.getUpperBound());
+}
+
+//===----------------------------------------------------------------------===//
+// Asynchronous products
+//===----------------------------------------------------------------------===//
+
+/// The loop's result that `mma` accumulates, if nothing else touches that sum.
+static OpResult getAccumulatedResult(scf::ForOp loop, MmaOp mma) {
+  auto carried = dyn_cast<BlockArgument>(mma.getAcc());
+  if (!carried || carried.getOwner() != loop.getBody() ||
+      !carried.hasOneUse() || !mma->hasOneUse() ||
+      loop.getTiedLoopYieldedValue(carried)->get() != mma)
+    return {};
+  return loop.getTiedLoopResult(carried);
+}
+
+static void overlapAsync(Reader reader) {
+  auto [loop, wait, release] = reader;
+  auto ring = wait.getRing().getDefiningOp<RingAllocOp>();
+  if (std::cmp_greater(ring.getLookahead() + 2, ring.getType().getSlots()))
+    return;
+  // Groups end in order, so the loop must hold no product but these.
+  SmallVector<MmaOp> products;
+  loop.walk([&](MmaOp mma) { products.push_back(mma); });
+  SmallVector<Value> sums;
+  for (MmaOp mma : products) {
+    sums.push_back(getAccumulatedResult(loop, mma));
+    if (!sums.back() || mma.getA().getDefiningOp() != wait ||
+        mma.getB().getDefiningOp() != wait)
+      return;
+  }
+
+  for (MmaOp mma : products)
+    mma.setAsync(true);
+  ImplicitLocOpBuilder b(release.getLoc(), release);
+  MmaWaitOp::create(b, TypeRange(), ValueRange(), products.size());
+  buildIf(b, Int(b, loop.getLowerBound()).isBefore(loop.getInductionVar()),
+          [&] { b.clone(*release); });
+
+  b.setInsertionPointAfter(loop);
+  auto done = MmaWaitOp::create(b, TypeRange(ValueRange(sums)), sums, 0);
+  for (auto [sum, result] : llvm::zip_equal(sums, done.getResults()))
+    sum.replaceAllUsesExcept(result, done);
+  buildIf(b, hasIterations(b, loop), [&] { b.clone(*release); });
+  release.erase();
+}
+
+//===----------------------------------------------------------------------===//
+// Products on registers
+//===----------------------------------------------------------------------===//
+
+/// The wait, and the reads before the first product.
+static SmallVector<Operation *> getHead(RingWaitOp wait) {
+  SmallVector<Operation *> head = {wait};
+  for (Operation *op = wait; op && !isa<MmaOp>(op); op = op->getNextNode())
+    if (isa<ReadOp>(op) && op->getOperand(0).getDefiningOp() == wait)
+      head.push_back(op);
+  return head;
+}
+
+static SmallVector<Value> cloneHead(ImplicitLocOpBuilder &b,
+                                    ArrayRef<Operation *> head) {
+  IRMapping mapping;
+  SmallVector<Value> results;
+  for (Operation *op : head)
+    llvm::append_range(results, b.clone(*op, mapping)->getResults());
+  return results;
+}
+
+/// Puts `loop` under an `scf.if` that it has an iteration.
+static void guardLoop(scf::ForOp loop) {
+  ImplicitLocOpBuilder b(loop.getLoc(), loop);
+  auto guard =
+      scf::IfOp::create(b, loop.getResultTypes(), hasIterations(b, loop), true);
+  loop.replaceAllUsesWith(guard.getResults());
+  b.setInsertionPointToEnd(guard.elseBlock());
+  scf::YieldOp::create(b, loop.getInitArgs());
+  b.setInsertionPointToEnd(guard.thenBlock());
+  loop->moveBefore(scf::YieldOp::create(b, loop.getResults()));
+}
+
+static void readAhead(Reader reader) {
+  auto [loop, wait, release] = reader;
+  SmallVector<Operation *> head = getHead(wait);
+  // The next slot must be on its way before this iteration has ended.
+  auto ring = wait.getRing().getDefiningOp<RingAllocOp>();
+  if (head.size() == 1 ||
+      (!ring.getLookahead() && !wait->getParentOfType<RoleOp>()) ||
+      !loop.getOps<RingAcquireOp>().empty())
+    return;
+  SmallVector<Value> current;
+  for (Operation *op : head)
+    llvm::append_range(current, op->getResults());
+
+  guardLoop(loop);
+  ImplicitLocOpBuilder b(loop.getLoc(), loop);
+  SmallVector<Value> first = cloneHead(b, head);
+
+  b.setInsertionPointAfter(release);
+  Int following = Int(b, loop.getInductionVar()) + loop.getStep();
+  ValueRange next = buildIfElse(
+      b, following.isBefore(loop.getUpperBound()),
+      [&] { return cloneHead(b, head); },
+      // Nothing uses these; zeros at least keep no registers alive.
+      [&] {
+        return llvm::map_to_vector(current, [&](Value value) {
+          return isa<BufferType>(value.getType())
+                     ? value
+                     : buildZeros(b, value.getType());
+        });
+      });
+
+  IRRewriter rewriter(b);
+  (void)loop.replaceWithAdditionalYields(
+      rewriter, first, /*replaceInitOperandUsesInLoop=*/false,
+      [&](OpBuilder &, Location, ArrayRef<BlockArgument> carried) {
+        for (auto [value, argument] : llvm::zip_equal(current, carried))
+          value.replaceAllUsesWith(argument);
+        return llvm::to_vector(next);
+      });
+  for (Operation *op : head)
+    op->erase();
+}
+
+namespace {
+struct OverlapMmaPass : tile::impl::OverlapMmaPassBase<OverlapMmaPass> {
+  void runOnOperation() override {
+    SmallVector<Reader> readers;
+    getOperation().walk([&](scf::ForOp loop) {
+      if (std::optional<Reader> reader = matchReader(loop))
+        readers.push_back(*reader);
+    });
+    for (Reader reader : readers) {
+      auto users = reader.wait->getUsers();
+      if (llvm::all_of(users, llvm::IsaPred<MmaOp>))
+        overlapAsync(reader);
+      else if (llvm::all_of(users, llvm::IsaPred<ReadOp>))
+        readAhead(reader);
+    }
+  }
+};
+} // namespace

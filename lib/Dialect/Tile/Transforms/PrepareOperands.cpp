@@ -1,0 +1,284 @@
+//===- PrepareOperands.cpp - Overlap and alignment ------------------------===//
+//
+// TMA and wide accesses need aligned matrices, and often only the launch can
+// tell. Only a matrix that offends takes a slower path. A product's operand is
+// repacked, which keeps it on tensor cores; for the rest there is a second
+// kernel with narrow accesses.
+//
+//   tile.launch { load %a, ..., store %d }
+//
+//   tile.require_disjoint %d, %a
+//   %fast_a = scf.if (tile.is_aligned %a) { %a } else { a padded copy of %a }
+//   scf.if (tile.is_aligned %d) {
+//     tile.launch { load %fast_a, ..., store (tile.require_aligned %d) }
+//   } else {
+//     tile.launch { load %fast_a, ..., store %d }
+//   }
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dialect/Tile/Transforms/Builders.h"
+#include "Target/Instruction.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Transforms/RegionUtils.h"
+#include "tilegemm/Dialect/Tile/Transforms/Passes.h"
+#include "llvm/ADT/MapVector.h"
+
+namespace tilegemm::tile {
+#define GEN_PASS_DEF_PREPAREOPERANDSPASS
+#include "tilegemm/Dialect/Tile/Transforms/Passes.h.inc"
+} // namespace tilegemm::tile
+
+using namespace mlir;
+using namespace tilegemm;
+using namespace tilegemm::tile;
+
+/// Kernels count rows and columns in 32 bits, and may overhang by a cluster.
+constexpr int64_t kMaxSize = (int64_t{1} << 31) - 8 * kPositionPitch;
+
+namespace {
+/// The matrices of a launch, by their use.
+struct Uses {
+  /// The loads that feed products, by matrix and the dimension to align.
+  llvm::MapVector<std::pair<Value, int>, SmallVector<LoadOp>> operands;
+  SetVector<Value> loaded, stored;
+};
+
+enum class Alignment { Never, Maybe, Always };
+} // namespace
+
+/// Whether `load` feeds a product, and if so the dimension to align it along.
+static std::optional<int> getOperandDim(LoadOp load, ScheduleAttr schedule) {
+  for (OpOperand &use : load->getUses()) {
+    if (!isa<MmaOp>(use.getOwner()) || use.getOperandNumber() > 1)
+      continue;
+    if (schedule && schedule.getMma() &&
+        needsKMajor(*schedule.getMma(), load.getType().getElementType()))
+      return use.getOperandNumber() == 0 ? 1 : 0;
+    return guessContiguousDim(load.getMatrix());
+  }
+  return std::nullopt;
+}
+
+static FailureOr<Uses> collectUses(LaunchOp launch) {
+  Uses uses;
+  WalkResult result = launch.walk([&](Operation *op) -> WalkResult {
+    if (auto store = dyn_cast<StoreOp>(op))
+      uses.stored.insert(store.getMatrix());
+    auto load = dyn_cast<LoadOp>(op);
+    if (!load)
+      return success();
+    if (uses.stored.contains(load.getMatrix()))
+      return load.emitError("a kernel cannot load a matrix after storing it");
+    if (std::optional<int> dim = getOperandDim(load, launch.getScheduleAttr()))
+      uses.operands[{load.getMatrix(), *dim}].push_back(load);
+    else
+      uses.loaded.insert(load.getMatrix());
+    return success();
+  });
+  if (result.wasInterrupted())
+    return failure();
+  return uses;
+}
+
+/// Whether `matrix` is part of the workspace, which the compiler lays out.
+static bool isInWorkspace(Value matrix) {
+  auto alloc = getRootMemRef(matrix).getDefiningOp<memref::AllocOp>();
+  return alloc && alloc.getAlignment().value_or(0) >= kChunkBytes &&
+         llvm::none_of(alloc->getUsers(),
+                       llvm::IsaPred<func::ReturnOp, memref::CastOp>);
+}
+
+static LogicalResult requireDisjoint(ImplicitLocOpBuilder &b,
+                                     const Uses &uses) {
+  for (auto [index, written] : llvm::enumerate(uses.stored)) {
+    auto require = [&](Value other, bool orSame) {
+      if (getRootMemRef(other) == getRootMemRef(written) ||
+          (!isInWorkspace(written) && !isInWorkspace(other)))
+        RequireDisjointOp::create(b, written, other, orSame);
+    };
+    for (const auto &[operand, loads] : uses.operands) {
+      if (operand.first == written)
+        return emitError(b.getLoc(), "a product's result cannot be stored in "
+                                     "one of its operands");
+      require(operand.first, /*orSame=*/false);
+    }
+    for (Value other : uses.loaded)
+      if (other != written)
+        require(other, /*orSame=*/true);
+    for (Value other : uses.stored.getArrayRef().take_front(index))
+      require(other, /*orSame=*/false);
+    if (!cast<MemRefType>(written.getType()).getLayout().isIdentity())
+      RequireDisjointOp::create(b, written, Value(), false);
+  }
+  return success();
+}
+
+static void requireSmallSizes(ImplicitLocOpBuilder &b, const Uses &uses) {
+  SetVector<Value> matrices = uses.stored;
+  matrices.set_union(uses.loaded);
+  for (const auto &[operand, loads] : uses.operands)
+    matrices.insert(operand.first);
+  for (Value matrix : matrices)
+    for (int64_t dim : llvm::seq(getMemRefDim(matrix, 2)))
+      if (Value fits = getSize(b, matrix, dim) < kMaxSize;
+          !matchPattern(fits, m_One()))
+        cf::AssertOp::create(b, fits,
+                             "each size of a matrix must be below " +
+                                 std::to_string(kMaxSize));
+}
+
+static void markWrittenArguments(const Uses &uses) {
+  for (Value written : uses.stored)
+    if (auto argument = dyn_cast<BlockArgument>(getRootMemRef(written)))
+      if (auto func =
+              dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp()))
+        func.setArgAttr(argument.getArgNumber(), TileDialect::kWrittenAttrName,
+                        UnitAttr::get(func.getContext()));
+}
+
+/// What the type says of `tile.is_aligned`.
+static Alignment classify(Value matrix, int dim) {
+  if (getAlignedDim(matrix) == dim)
+    return Alignment::Always;
+  auto type = cast<MemRefType>(matrix.getType());
+  auto [strides, offset] = type.getStridesAndOffset();
+  int64_t unit = getMemRefDim(matrix, dim), chunk = getChunkElements(type);
+  if (ShapedType::isStatic(strides[unit]) && strides[unit] != 1)
+    return Alignment::Never;
+
+  SmallVector<int64_t> multiples = {type.getDimSize(unit)};
+  for (auto [i, stride] : llvm::enumerate(strides))
+    if (std::cmp_not_equal(i, unit) && type.getDimSize(i) != 1)
+      multiples.push_back(stride);
+  if (llvm::any_of(multiples, [&](int64_t n) {
+        return ShapedType::isStatic(n) && n % chunk != 0;
+      }))
+    return Alignment::Never;
+  bool known = isInWorkspace(matrix) && offset == 0 && strides[unit] == 1 &&
+               llvm::none_of(multiples, ShapedType::isDynamic);
+  return known ? Alignment::Always : Alignment::Maybe;
+}
+
+static Value requireAligned(ImplicitLocOpBuilder &b, Value matrix, int dim) {
+  if (getAlignedDim(matrix) == dim)
+    return matrix;
+  return RequireAlignedOp::create(b, matrix, dim);
+}
+
+/// The most exact type that both `matrix`, once aligned, and `copy` have.
+static MemRefType getCommonType(Value matrix, Value copy, int dim) {
+  auto type = cast<MemRefType>(matrix.getType());
+  auto [strides, offset] = type.getStridesAndOffset();
+  auto others = cast<MemRefType>(copy.getType()).getStridesAndOffset().first;
+  for (auto [stride, other] : llvm::zip_equal(strides, others))
+    if (stride != other)
+      stride = ShapedType::kDynamic;
+  strides[getMemRefDim(matrix, dim)] = 1;
+  return MemRefType::get(
+      type.getShape(), type.getElementType(),
+      StridedLayoutAttr::get(type.getContext(),
+                             offset == 0 ? 0 : ShapedType::kDynamic, strides));
+}
+
+static LogicalResult prepare(LaunchOp launch);
+
+static Value repack(ImplicitLocOpBuilder &b, Value matrix, int dim) {
+  Value copy = buildWorkspaceCopy(b, matrix, dim, /*pad=*/true,
+                                  getElementTypeOrSelf(matrix));
+  // Only a matrix that is here to be transposed may allow wide loads.
+  auto launch = cast<LaunchOp>(*std::prev(b.getInsertionPoint()));
+  if (guessContiguousDim(matrix) == dim)
+    launch.setPrepared(true);
+  else
+    (void)prepare(launch);
+  return copy;
+}
+
+static Value alignOperand(ImplicitLocOpBuilder &b, Value matrix, int dim) {
+  Alignment alignment = classify(matrix, dim);
+  if (alignment == Alignment::Always)
+    return requireAligned(b, matrix, dim);
+  if (alignment == Alignment::Never)
+    return repack(b, matrix, dim);
+
+  OpBuilder::InsertionGuard guard(b);
+  auto choice = scf::IfOp::create(b, TypeRange(matrix.getType()),
+                                  IsAlignedOp::create(b, matrix, dim), true);
+  b.setInsertionPointToStart(choice.elseBlock());
+  Value copy = repack(b, matrix, dim);
+  MemRefType type = getCommonType(matrix, copy, dim);
+  scf::YieldOp::create(b, b.createOrFold<memref::CastOp>(type, copy));
+  b.setInsertionPointToStart(choice.thenBlock());
+  scf::YieldOp::create(b, b.createOrFold<memref::CastOp>(type, matrix));
+  choice.getResult(0).setType(type);
+  b.setInsertionPointAfter(choice);
+  return requireAligned(b, choice.getResult(0), dim);
+}
+
+/// Gives `launch` aligned matrices, and keeps a copy for when they are not.
+static void specialize(ImplicitLocOpBuilder &b, LaunchOp launch,
+                       ArrayRef<Value> matrices) {
+  auto useAligned = [&](Value matrix) {
+    Value aligned = requireAligned(b, matrix, guessContiguousDim(matrix));
+    matrix.replaceUsesWithIf(aligned, [&](OpOperand &use) {
+      return isa<LoadOp, StoreOp>(use.getOwner()) &&
+             launch->isAncestor(use.getOwner());
+    });
+  };
+  SmallVector<Value> uncertain;
+  Int allAligned(b, b.getI1Type(), 1);
+  for (Value matrix : matrices) {
+    int dim = guessContiguousDim(matrix);
+    Alignment alignment = classify(matrix, dim);
+    if (alignment == Alignment::Always)
+      useAligned(matrix);
+    if (alignment != Alignment::Maybe)
+      continue;
+    uncertain.push_back(matrix);
+    allAligned = allAligned & IsAlignedOp::create(b, matrix, dim).getResult();
+  }
+  if (uncertain.empty())
+    return;
+  auto choice = scf::IfOp::create(b, allAligned, true);
+  choice.getElseBodyBuilder().clone(*launch);
+  launch->moveBefore(choice.thenYield());
+  b.setInsertionPoint(launch);
+  llvm::for_each(uncertain, useAligned);
+}
+
+static LogicalResult prepare(LaunchOp launch) {
+  FailureOr<Uses> uses = collectUses(launch);
+  ImplicitLocOpBuilder b(launch.getLoc(), launch);
+  if (failed(uses) || failed(requireDisjoint(b, *uses)))
+    return failure();
+  requireSmallSizes(b, *uses);
+  markWrittenArguments(*uses);
+  launch.setPrepared(true);
+
+  for (auto &[operand, loads] : uses->operands) {
+    Value aligned = alignOperand(b, operand.first, operand.second);
+    for (LoadOp load : loads)
+      load.getMatrixMutable().set(aligned);
+  }
+  uses->stored.set_union(uses->loaded);
+  specialize(b, launch, uses->stored.getArrayRef());
+  return success();
+}
+
+namespace {
+struct PrepareOperandsPass
+    : tile::impl::PrepareOperandsPassBase<PrepareOperandsPass> {
+  void runOnOperation() override {
+    SmallVector<LaunchOp> launches;
+    getOperation().walk([&](LaunchOp launch) {
+      if (!launch.getPrepared() && !launch.getThreads())
+        launches.push_back(launch);
+    });
+    for (LaunchOp launch : launches)
+      if (failed(prepare(launch)))
+        signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,212 @@
+//===- SelectSchedule.cpp - Complete and check schedules ------------------===//
+//
+//   tile.gemm ... schedule(<stages = 3>)
+//
+//   tile.gemm ... schedule(<cluster = [2, 1], block = [128, 256, 64], ...>)
+//
+// A product whose sizes are known only at launch becomes an `scf.if` over a
+// schedule for large problems and one for small. A launch that was written on
+// tiles gets its schedule from its first `tile.mma`.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dialect/Tile/Transforms/Builders.h"
+#include "Tuning/DefaultSchedule.h"
+
+#include "mlir/AsmParser/AsmParser.h"
+#include "tilegemm/Dialect/Tile/Transforms/Passes.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace tilegemm::tile {
+#define GEN_PASS_DEF_SELECTSCHEDULEPASS
+#include "tilegemm/Dialect/Tile/Transforms/Passes.h.inc"
+} // namespace tilegemm::tile
+
+using namespace mlir;
+using namespace tilegemm;
+using namespace tilegemm::tile;
+
+/// Parses fields, with or without `#tile.schedule<...>` around them.
+static ScheduleAttr parseSchedule(StringRef fields, Location loc) {
+  MLIRContext *context = loc.getContext();
+  std::string text = fields.trim().starts_with("#")
+                         ? fields.trim().str()
+                         : ("#tile.schedule<" + fields + ">").str();
+  std::string reason;
+  Attribute attr;
+  {
+    ScopedDiagnosticHandler keep(context, [&](Diagnostic &diagnostic) {
+      if (reason.empty())
+        reason = diagnostic.str();
+    });
+    attr = parseAttribute(text, context);
+  }
+  auto schedule = dyn_cast_if_present<ScheduleAttr>(attr);
+  if (!schedule)
+    emitError(loc, "cannot read the schedule '")
+        << fields << "': " << (attr ? "not a #tile.schedule" : reason);
+  return schedule;
+}
+
+/// The fields of `first`, and those of `second` where it has none.
+static ScheduleAttr merge(ScheduleAttr first, ScheduleAttr second) {
+  if (!second)
+    return first;
+  auto pick = [&](auto field) {
+    return (first.*field)() ? (first.*field)() : (second.*field)();
+  };
+  using S = ScheduleAttr;
+  return S::get(first.getContext(), pick(&S::getCluster), pick(&S::getBlock),
+                pick(&S::getWarp), pick(&S::getMma), pick(&S::getCopy),
+                pick(&S::getStages), pick(&S::getRoles), pick(&S::getWork),
+                pick(&S::getGroup), pick(&S::getEpilogue), pick(&S::getStore));
+}
+
+static FailureOr<Schedule> complete(Operation *op, ScheduleAttr given,
+                                    const Problem &problem,
+                                    const Target &target) {
+  llvm::Expected<Schedule> schedule = completeSchedule(given, problem, target);
+  if (!schedule)
+    return emitError(op->getLoc(), "illegal schedule: ")
+           << toString(schedule.takeError());
+  return *schedule;
+}
+
+static Problem::Output describeOutput(Value matrix) {
+  return {getElementTypeOrSelf(matrix), guessContiguousDim(matrix)};
+}
+
+static Problem describe(GemmOp gemm) {
+  MemRefType a = gemm.getA().getType(), b = gemm.getB().getType();
+  Problem problem;
+  problem.operands = {a.getElementType(), b.getElementType(), gemm.getTf32(),
+                      guessContiguousDim(gemm.getA()) == 1,
+                      guessContiguousDim(gemm.getB()) == 0};
+  problem.m = a.getShape().end()[-2];
+  problem.n = b.getShape().back();
+  problem.k = a.getShape().back();
+  auto result = cast<MemRefType>(gemm.getOutputs().front().getType());
+  for (int64_t size : result.getShape().drop_back(2))
+    if (ShapedType::isDynamic(size) || ShapedType::isDynamic(problem.batch) ||
+        llvm::MulOverflow(problem.batch, size, problem.batch))
+      problem.batch = ShapedType::kDynamic;
+  problem.outputs = llvm::map_to_vector<1>(gemm.getOutputs(), describeOutput);
+  return problem;
+}
+
+/// Whether the tiles of `large` would leave half of the GPU idle.
+static Value isSmall(ImplicitLocOpBuilder &b, GemmOp gemm,
+                     const Schedule &large, const Target &target) {
+  Value result = gemm.getOutputs().front();
+  Int tiles = getSize(b, result, -2).ceilDiv(large.block[0]) *
+              getSize(b, result, -1).ceilDiv(large.block[1]);
+  for (int64_t dim : llvm::seq(getMemRefDim(result, 0)))
+    tiles = tiles * getSize(b, result, dim);
+  return tiles < target.multiprocessors / 2;
+}
+
+static LogicalResult schedule(GemmOp gemm, ScheduleAttr fields,
+                              const Target &target) {
+  MLIRContext *context = gemm.getContext();
+  ScheduleAttr given = merge(fields, gemm.getScheduleAttr());
+  Problem problem = describe(gemm);
+  FailureOr<Schedule> large = complete(gemm, given, problem, target);
+  if (failed(large))
+    return failure();
+  gemm.setScheduleAttr(large->toAttr(context));
+
+  std::optional<Schedule> small = llvm::expectedToOptional(
+      completeSchedule(given, getSmallInstance(problem), target));
+  if (!small || small->block == large->block)
+    return success();
+  ImplicitLocOpBuilder b(gemm.getLoc(), gemm);
+  auto choice = scf::IfOp::create(b, isSmall(b, gemm, *large, target), true);
+  cast<GemmOp>(choice.getThenBodyBuilder().clone(*gemm))
+      .setScheduleAttr(small->toAttr(context));
+  gemm->moveBefore(choice.elseYield());
+  return success();
+}
+
+static Problem describe(LaunchOp launch, MmaOp mma) {
+  auto isKMajor = [](Value operand, int kDim) {
+    auto load = operand.getDefiningOp<LoadOp>();
+    return !load || guessContiguousDim(load.getMatrix()) == kDim;
+  };
+  Problem problem;
+  problem.operands = {getTileElementType(mma.getA().getType()),
+                      getTileElementType(mma.getB().getType()), mma.getTf32(),
+                      isKMajor(mma.getA(), 1), isKMajor(mma.getB(), 0)};
+  problem.m = problem.n = problem.k = ShapedType::kDynamic;
+  launch.walk([&](StoreOp store) {
+    if (getTileShape(store.getValue().getType()) == getTileShape(mma.getType()))
+      problem.outputs.push_back(describeOutput(store.getMatrix()));
+  });
+  return problem;
+}
+
+static LogicalResult schedule(LaunchOp launch, MmaOp mma, ScheduleAttr fields,
+                              const Target &target) {
+  MLIRContext *context = launch.getContext();
+  auto [m, n] = getTileShape(mma.getType());
+  int64_t k = getTileShape(mma.getA().getType())[1];
+  auto block = DenseI64ArrayAttr::get(context, {m, n, k});
+  ScheduleAttr given = merge(fields, launch.getScheduleAttr());
+  if (given.getBlock() && given.getBlock() != block)
+    return emitError(mma.getLoc(), "illegal schedule: 'block' must be this "
+                                   "product's tile, [")
+           << block.asArrayRef() << "]";
+  ScheduleAttr tile = parseSchedule(
+      llvm::formatv("block = [{0}, {1}, {2}]", m, n, k).str(), mma.getLoc());
+  if (!tile)
+    return failure();
+  FailureOr<Schedule> chosen =
+      complete(launch, merge(tile, given), describe(launch, mma), target);
+  if (failed(chosen))
+    return failure();
+  launch.setScheduleAttr(chosen->toAttr(context));
+  return success();
+}
+
+static MmaOp findFirstMma(LaunchOp launch) {
+  MmaOp first;
+  launch.walk([&](MmaOp mma) {
+    first = mma;
+    return WalkResult::interrupt();
+  });
+  return first;
+}
+
+namespace {
+struct SelectSchedulePass
+    : tile::impl::SelectSchedulePassBase<SelectSchedulePass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    const Target *target = getTarget(module);
+    ScheduleAttr fields = parseSchedule(schedule, module.getLoc());
+    if (!target || !fields)
+      return signalPassFailure();
+
+    SmallVector<Operation *> products;
+    module.walk([&](Operation *op) {
+      auto launch = dyn_cast<LaunchOp>(op);
+      if (isa<GemmOp>(op) ||
+          (launch && !launch.getThreads() && findFirstMma(launch)))
+        products.push_back(op);
+    });
+    if (products.empty() && !schedule.empty()) {
+      emitError(module.getLoc(), "a schedule is given, but no product is left "
+                                 "that could take it");
+      return signalPassFailure();
+    }
+    for (Operation *op : products) {
+      auto launch = dyn_cast<LaunchOp>(op);
+      if (failed(launch
+                     ? ::schedule(launch, findFirstMma(launch), fields, *target)
+                     : ::schedule(cast<GemmOp>(op), fields, *target)))
+        signalPassFailure();
+    }
+  }
+};
+} // namespace

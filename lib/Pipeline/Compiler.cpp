@@ -1,0 +1,94 @@
+//===- Compiler.cpp - From a file to host code with kernels ---------------===//
+
+#include "Pipeline/Compiler.h"
+#include "Conversion/Symbols.h"
+#include "Pipeline/Explain.h"
+#include "Target/Target.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Support/FileUtilities.h"
+#include "tilegemm/Dialect/Tile/IR/Tile.h"
+
+using namespace mlir;
+using namespace tilegemm;
+using namespace tilegemm::tile;
+
+OwningOpRef<ModuleOp> tilegemm::parseInput(StringRef path,
+                                           llvm::SourceMgr &sources,
+                                           MLIRContext &context) {
+  std::string error;
+  std::unique_ptr<llvm::MemoryBuffer> file = openInputFile(path, &error);
+  if (!file) {
+    emitError(UnknownLoc::get(&context), error);
+    return nullptr;
+  }
+  sources.AddNewSourceBuffer(std::move(file), SMLoc());
+  return parseSourceFile<ModuleOp>(sources, &context);
+}
+
+std::string tilegemm::getTargetForGPU(int major, int minor) {
+  int gpu = major * 10 + minor;
+  for (const Target &target : llvm::reverse(getTargets()))
+    if (target.computeCapability == gpu ||
+        (target.computeCapability < gpu && !target.isArchitectureSpecific() &&
+         // A later chip may have less shared memory than a flagship before it.
+         (target.computeCapability / 10 == major ||
+          target.sharedBytes <= getTargets().back().sharedBytes)))
+      return target.name.str();
+  return {};
+}
+
+bool tilegemm::cubinRunsOn(StringRef name, int major, int minor) {
+  const Target *target = findTarget(name);
+  if (!target || target->computeCapability / 10 != major)
+    return false;
+  return target->isArchitectureSpecific()
+             ? target->computeCapability % 10 == minor
+             : target->computeCapability % 10 <= minor;
+}
+
+static CompiledFunction describe(func::FuncOp func) {
+  CompiledFunction function;
+  function.name = func.getName();
+  function.symbol = getEntrySymbol(func.getName());
+  for (unsigned index : llvm::seq(func.getNumArguments()))
+    if (func.getArgAttr(index, TileDialect::kWrittenAttrName))
+      function.writtenArguments.push_back(index);
+  func.walk([&](DispatchOp dispatch) {
+    if (ScheduleAttr schedule = dispatch.getScheduleAttr();
+        schedule && schedule.getBlock()) {
+      function.tileRows = schedule.getBlock()[0];
+      function.tileColumns = schedule.getBlock()[1];
+    }
+  });
+  return function;
+}
+
+LogicalResult tilegemm::compileKernels(ModuleOp module,
+                                       const CompileOptions &options) {
+  PassManager passes(module.getContext());
+  buildGemmToNVVMPipeline(passes, options);
+  passes.addPass(createSerializePass({options.format}));
+  if (failed(passes.run(module)))
+    return failure();
+  if (options.explain)
+    explain(module, *options.explain);
+  return success();
+}
+
+FailureOr<std::vector<CompiledFunction>>
+tilegemm::compileToHostCode(ModuleOp module, const CompileOptions &options) {
+  if (failed(compileKernels(module, options)))
+    return failure();
+  std::vector<CompiledFunction> functions;
+  for (auto func : module.getOps<func::FuncOp>())
+    if (!func.isExternal())
+      functions.push_back(describe(func));
+
+  PassManager passes(module.getContext());
+  passes.addPass(createLowerHostCodePass());
+  if (failed(passes.run(module)))
+    return failure();
+  return functions;
+}

@@ -1,0 +1,62 @@
+//===- Explain.cpp - What was compiled, in words --------------------------===//
+
+#include "Pipeline/Explain.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "tilegemm/Dialect/Tile/IR/Tile.h"
+#include "llvm/ADT/StringSet.h"
+
+using namespace mlir;
+using namespace tilegemm;
+using namespace tilegemm::tile;
+
+/// What ptxas said of the kernel, if it has been assembled.
+static DictionaryAttr getReport(DispatchOp dispatch) {
+  auto binary = SymbolTable::lookupNearestSymbolFrom<gpu::BinaryOp>(
+      dispatch, dispatch.getModuleAttr());
+  if (!binary)
+    return nullptr;
+  DictionaryAttr reports =
+      cast<gpu::ObjectAttr>(binary.getObjects()[0]).getProperties();
+  return reports ? reports.getAs<DictionaryAttr>(dispatch.getKernel())
+                 : nullptr;
+}
+
+static StringRef describePurpose(DispatchOp dispatch) {
+  if (!dispatch.getSchedule())
+    return "copies a matrix";
+  // The test for alignment comes last, so it is the innermost around a launch.
+  auto branch = dyn_cast<scf::IfOp>(dispatch->getParentOp());
+  bool isFallback = branch && dispatch->getBlock() == branch.elseBlock() &&
+                    !branch.thenBlock()->getOps<RequireAlignedOp>().empty();
+  return isFallback ? "multiplies, for results that are not aligned"
+                    : "multiplies";
+}
+
+static void explainKernel(DispatchOp dispatch, raw_ostream &os) {
+  os << dispatch.getKernel() << " " << describePurpose(dispatch) << "\n";
+  if (ScheduleAttr schedule = dispatch.getScheduleAttr())
+    os << "  schedule:  " << schedule << "\n";
+  os << "  resources: " << dispatch.getThreads() << " threads, "
+     << dispatch.getSharedBytes() << " bytes of shared memory";
+  if (DictionaryAttr report = getReport(dispatch)) {
+    auto registers = report.getAs<IntegerAttr>("registers");
+    auto spills = report.getAs<IntegerAttr>("spill_bytes");
+    if (registers && spills)
+      os << ", " << registers.getInt() << " registers at launch, "
+         << spills.getInt() << " bytes spilled";
+  }
+  os << "\n";
+}
+
+void tilegemm::explain(ModuleOp module, raw_ostream &os) {
+  if (auto target =
+          module->getAttrOfType<StringAttr>(TileDialect::kTargetAttrName))
+    os << "target " << target.getValue() << "\n";
+  llvm::StringSet<> seen;
+  module.walk([&](DispatchOp dispatch) {
+    if (seen.insert(dispatch.getKernel()).second)
+      explainKernel(dispatch, os);
+  });
+}

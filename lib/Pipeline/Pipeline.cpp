@@ -1,0 +1,127 @@
+//===- Pipeline.cpp - The order of the passes -----------------------------===//
+
+#include "Pipeline/Stages.h"
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/PassRegistry.h"
+#include "mlir/Transforms/Passes.h"
+#include "tilegemm/Conversion/Passes.h"
+#include "tilegemm/Dialect/Tile/Transforms/Passes.h"
+
+using namespace mlir;
+using namespace tilegemm;
+using namespace tilegemm::tile;
+
+namespace {
+/// Stands where a pipeline could not be built, since a builder cannot fail.
+struct RefusePass : PassWrapper<RefusePass, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(RefusePass)
+
+  explicit RefusePass(std::string reason) : reason(std::move(reason)) {}
+  void runOnOperation() override {
+    emitError(getOperation().getLoc(), reason);
+    signalPassFailure();
+  }
+  std::string reason;
+};
+
+struct PipelineFlags : PassPipelineOptions<PipelineFlags> {
+  Option<std::string> target{*this, "target",
+                             llvm::cl::desc("The GPU, such as sm_90a")};
+  Option<std::string> schedule{
+      *this, "schedule",
+      llvm::cl::desc("Schedule fields, such as 'stages = 3'")};
+  ListOption<std::string> skip{*this, "skip",
+                               llvm::cl::desc("Optional passes to leave out")};
+  Option<bool> tf32{
+      *this, "tf32",
+      llvm::cl::desc("Let f32 products round their operands to tf32")};
+
+  PipelineOptions get() const {
+    return {target, schedule, {skip.begin(), skip.end()}, tf32};
+  }
+};
+} // namespace
+
+static void addCleanUp(OpPassManager &passes) {
+  // Merging blocks has nothing to find in structured code, and is slow on the
+  // long kernels.
+  GreedyRewriteConfig config;
+  config.setRegionSimplificationLevel(GreedySimplifyRegionLevel::Normal);
+  passes.addPass(createCanonicalizerPass(config));
+  passes.addPass(createCSEPass());
+}
+
+void tilegemm::buildGemmToTilePipeline(OpPassManager &passes,
+                                       const PipelineOptions &options) {
+  passes.addPass(createRaiseLinalgPass());
+  passes.addPass(createVerifyHostCodePass());
+  passes.addPass(createFitToTargetPass({options.target, options.tf32}));
+  passes.addPass(createSelectSchedulePass({options.schedule}));
+  passes.addPass(createCreateLoopsPass());
+  passes.addPass(createCSEPass());
+}
+
+void tilegemm::buildGemmToNVVMPipeline(OpPassManager &passes,
+                                       const PipelineOptions &options) {
+  SmallVector<std::string> optional;
+  auto addOptional = [&](std::unique_ptr<Pass> pass) {
+    if (!llvm::is_contained(options.skip,
+                            optional.emplace_back(pass->getArgument())))
+      passes.addPass(std::move(pass));
+  };
+
+  buildGemmToTilePipeline(passes, options);
+  passes.addPass(createPrepareOperandsPass());
+  passes.addPass(createDistributeWorkPass());
+  passes.addPass(createPromoteToSharedPass());
+  addOptional(createMulticastPass());
+  passes.addPass(createAssignLayoutsPass());
+  addOptional(createSubtileEpiloguePass());
+  addOptional(createStageStoresPass());
+
+  passes.addPass(createLowerConversionsPass());
+  passes.addPass(createLoadFragmentsPass());
+  passes.addPass(createFormRingsPass());
+  addOptional(createSpecializeWarpsPass());
+  addOptional(createPipelineLoopsPass());
+  addOptional(createOverlapMmaPass());
+  // Not sooner: it would unroll a loop of one iteration before it had a ring.
+  addCleanUp(passes);
+  passes.addPass(createLowerRingsPass());
+  passes.addPass(createAllocateSharedPass());
+
+  passes.addPass(createExpandFp8Pass());
+  passes.addPass(createDistributeThreadsPass());
+  addCleanUp(passes);
+  passes.addPass(createOutlineKernelsPass());
+  passes.addPass(createConvertToNVVMPass());
+
+  for (const std::string &name : options.skip)
+    if (!llvm::is_contained(optional, name))
+      passes.addPass(std::make_unique<RefusePass>(
+          "cannot skip '" + name + "'; the optional passes are " +
+          llvm::join(optional, ", ")));
+}
+
+void tilegemm::buildGemmToPTXPipeline(OpPassManager &passes,
+                                      const PipelineOptions &options) {
+  buildGemmToNVVMPipeline(passes, options);
+  passes.addPass(createSerializePass({KernelFormat::PTX}));
+}
+
+void tilegemm::registerPasses() {
+  registerTileTransformsPasses();
+  registerTileConversionPasses();
+  PassPipelineRegistration<PipelineFlags>(
+      "gemm-to-nvvm",
+      "Compile products to kernels in the LLVM and NVVM dialects",
+      [](OpPassManager &passes, const PipelineFlags &flags) {
+        buildGemmToNVVMPipeline(passes, flags.get());
+      });
+  PassPipelineRegistration<PipelineFlags>(
+      "gemm-to-ptx", "Compile products to PTX in a gpu.binary",
+      [](OpPassManager &passes, const PipelineFlags &flags) {
+        buildGemmToPTXPipeline(passes, flags.get());
+      });
+}

@@ -1,0 +1,144 @@
+//===- Compile.cpp - gemm-compile -----------------------------------------===//
+//
+// Takes a module at any level to the form that `--emit` names. The output file
+// is replaced only by a complete result.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/ThreadsToBinary/Backend.h"
+#include "Pipeline/Compiler.h"
+#include "Pipeline/Stages.h"
+#include "Tools/Tools.h"
+
+#include "mlir/IR/Diagnostics.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/InitLLVM.h"
+
+using namespace mlir;
+using namespace tilegemm;
+using namespace tilegemm::tile;
+namespace cl = llvm::cl;
+
+namespace {
+enum class Emit { Tile, NVVM, LLVM, PTX, Cubin };
+
+struct Flags {
+  cl::OptionCategory category{"gemm-compile options"};
+  cl::opt<std::string> input{cl::Positional, cl::desc("<input file>"),
+                             cl::init("-"), cl::cat(category)};
+  cl::opt<std::string> output{"o", cl::desc("The output file"),
+                              cl::value_desc("file"), cl::init("-"),
+                              cl::cat(category)};
+  cl::opt<std::string> target{
+      "target", cl::desc("The GPU, such as sm_90a; by default the module's"),
+      cl::cat(category)};
+  cl::opt<Emit> emit{
+      "emit", cl::desc("What to write"), cl::init(Emit::PTX), cl::cat(category),
+      cl::values(
+          clEnumValN(Emit::Tile, "tile",
+                     "The program on tiles, with its schedule"),
+          clEnumValN(Emit::NVVM, "nvvm", "Host code, and kernels in NVVM ops"),
+          clEnumValN(Emit::LLVM, "llvm", "The kernels as LLVM IR"),
+          clEnumValN(Emit::PTX, "ptx", "The kernels as PTX (default)"),
+          clEnumValN(Emit::Cubin, "cubin", "The kernels as machine code"))};
+  cl::opt<std::string> schedule{
+      "schedule", cl::desc("Schedule fields, such as 'stages = 3'"),
+      cl::cat(category)};
+  cl::list<std::string> skip{"skip", cl::desc("Optional passes to leave out"),
+                             cl::CommaSeparated, cl::cat(category)};
+  cl::opt<bool> tf32{"tf32",
+                     cl::desc("Let f32 products round their operands to tf32"),
+                     cl::cat(category)};
+  cl::opt<bool> explain{"explain",
+                        cl::desc("Print each kernel's schedule and resources"),
+                        cl::cat(category)};
+};
+} // namespace
+
+static FailureOr<std::string> getKernels(ModuleOp module, Emit emit) {
+  auto binaries = module.getOps<gpu::BinaryOp>();
+  auto sources = module.getOps<gpu::GPUModuleOp>();
+  if (binaries.empty() && sources.empty())
+    return emitError(module.getLoc(), "there is no product to compile");
+  if (emit == Emit::LLVM && binaries.empty() && llvm::hasSingleElement(sources))
+    return runBackend(*sources.begin(), *getTarget(module),
+                      BackendOutput::LLVM);
+
+  if (emit != Emit::LLVM && llvm::hasSingleElement(binaries)) {
+    auto object = cast<gpu::ObjectAttr>((*binaries.begin()).getObjects()[0]);
+    if (object.getFormat() == (emit == Emit::PTX
+                                   ? gpu::CompilationTarget::Assembly
+                                   : gpu::CompilationTarget::Binary))
+      return object.getObject().str();
+  }
+  return emitError(module.getLoc(),
+                   "the input already holds kernels in another form");
+}
+
+static FailureOr<std::string>
+compile(ModuleOp module, const CompileOptions &options, Emit emit) {
+  if (emit == Emit::PTX || emit == Emit::Cubin) {
+    if (failed(compileKernels(module, options)))
+      return failure();
+    return getKernels(module, emit);
+  }
+
+  // The resources are known only at the end, so an explanation needs all
+  // passes.
+  OwningOpRef<ModuleOp> copy = options.explain ? module.clone() : nullptr;
+  if (copy && failed(compileKernels(*copy, options)))
+    return failure();
+  PassManager passes(module.getContext());
+  (emit == Emit::Tile ? buildGemmToTilePipeline
+                      : buildGemmToNVVMPipeline)(passes, options);
+  if (failed(passes.run(module)))
+    return failure();
+  if (emit == Emit::LLVM)
+    return getKernels(module, emit);
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  module.print(os);
+  return text;
+}
+
+int tilegemm::compileMain(int argc, char **argv) {
+  llvm::InitLLVM init(argc, argv);
+  Flags flags;
+  cl::HideUnrelatedOptions(flags.category);
+  cl::ParseCommandLineOptions(argc, argv,
+                              "Compiles matrix products for NVIDIA GPUs\n");
+
+  DialectRegistry registry;
+  registerDialects(registry);
+  MLIRContext context(registry);
+  context.printOpOnDiagnostic(false);
+  llvm::SourceMgr sources;
+  SourceMgrDiagnosticHandler diagnostics(sources, &context);
+  OwningOpRef<ModuleOp> module = parseInput(flags.input, sources, context);
+  if (!module)
+    return EXIT_FAILURE;
+
+  CompileOptions options;
+  options.target = flags.target;
+  options.schedule = flags.schedule;
+  options.skip = flags.skip;
+  options.tf32 = flags.tf32;
+  options.format =
+      flags.emit == Emit::Cubin ? KernelFormat::Cubin : KernelFormat::PTX;
+  if (flags.explain)
+    options.explain = flags.output == "-" ? &llvm::errs() : &llvm::outs();
+  FailureOr<std::string> result = compile(*module, options, flags.emit);
+  if (failed(result))
+    return EXIT_FAILURE;
+
+  if (llvm::Error error =
+          llvm::writeToOutput(flags.output, [&](raw_ostream &os) {
+            os << *result;
+            return llvm::Error::success();
+          })) {
+    emitError(UnknownLoc::get(&context), "cannot write ")
+        << toString(std::move(error));
+    return EXIT_FAILURE;
+  }
+  return EXIT_SUCCESS;
+}
