@@ -13,6 +13,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
 #include "mlir/Dialect/Vector/Transforms/VectorRewritePatterns.h"
 #include "tilegemm/Dialect/Tile/IR/Tile.h"
 
@@ -41,6 +42,8 @@ LogicalResult tile::convertToLLVM(Operation *op,
   cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
   populateFinalizeMemRefToLLVMConversionPatterns(converter, patterns);
   ub::populateUBToLLVMConversionPatterns(converter, patterns);
+  // NVGPU ops take their registers as vectors of rank 2.
+  vector::populateVectorBroadcastLoweringPatterns(patterns);
   vector::populateVectorFromElementsUnrollPatterns(patterns);
   populateVectorToLLVMConversionPatterns(converter, patterns);
   LLVMConversionTarget target(*context);
