@@ -4,10 +4,11 @@ import argparse
 import sys
 from types import ModuleType
 
-from tilegemm_testing import run
+from tilegemm_testing import differential, run
 
 # Each module has a docstring, `add_arguments(parser)` and `main(args) -> int`.
 SUBCOMMANDS: dict[str, ModuleType] = {
+    "differential": differential,
     "run": run,
 }
 

@@ -26,12 +26,15 @@ def compute_capability() -> tuple[int, int] | None:
     return None if failed else (major.value, minor.value)
 
 
-def gpu_features() -> set[str]:
-    """`gpu` for any GPU, and `hopper` for one that runs sm_90a code."""
+def gpu_features(search_path: str | None = None) -> set[str]:
+    """`gpu`, `hopper` if it runs sm_90a code, and `compute-sanitizer` if found."""
     capability = compute_capability()
     if capability is None:
         return set()
-    return {"gpu", "hopper"} if capability == (9, 0) else {"gpu"}
+    features = {"gpu", "hopper"} if capability == (9, 0) else {"gpu"}
+    if shutil.which("compute-sanitizer", path=search_path):
+        features.add("compute-sanitizer")
+    return features
 
 
 def find_ptxas(*toolkits: str) -> str | None:

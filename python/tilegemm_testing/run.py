@@ -122,11 +122,12 @@ def _make_runner(tools: Path, scratch: Path, timeout: float) -> Runner:
     (scratch / "not").write_text(_NOT)
     (scratch / "not").chmod(0o755)
     # `gpu` is taken for granted: a broken driver must fail tests, not skip them.
-    features = machine.gpu_features() | {"gpu"}
+    features = {"gpu"}
     search_path = [str(tools.resolve()), str(scratch), *os.get_exec_path()]
     if ptxas := machine.find_ptxas():
         features.add("ptxas")
         search_path.append(str(Path(ptxas).parent))
+    features |= machine.gpu_features(os.pathsep.join(search_path))
     environment = {
         **os.environ,
         "PATH": os.pathsep.join(search_path),
