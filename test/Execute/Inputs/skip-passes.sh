@@ -1,0 +1,12 @@
+# Checks a product with each optimising pass left out, and then with all of them.
+# The arguments go to gemm-run.
+set -eux
+
+passes=(tile-multicast tile-subtile-epilogue tile-stage-stores
+  tile-specialize-warps tile-pipeline-loops tile-overlap-mma)
+all=$(IFS=, && echo "${passes[*]}")
+
+# Without roles, a TMA ring is left to the software pipeliner, or to nothing.
+for skip in "${passes[@]}" tile-specialize-warps,tile-pipeline-loops "$all"; do
+  gemm-run --dtype=f16 --layout=nt --check --skip="$skip" "$@"
+done
