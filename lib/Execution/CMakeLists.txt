@@ -19,7 +19,7 @@ add_tilegemm_library(TileGemmHarness
   Session.cpp
   Signature.cpp
   Tolerance.cpp
-  LINK TileGemmRuntime LLVMSupport ${CMAKE_DL_LIBS})
+  LINK TileGemmRuntime TileGemmSupport ${CMAKE_DL_LIBS})
 target_compile_options(TileGemmHarness PRIVATE -O2)
 target_include_directories(TileGemmHarness SYSTEM PRIVATE ${TILEGEMM_CUDA_INCLUDE_DIR})
 

@@ -9,12 +9,13 @@
 
 #include "Execution/Npy.h"
 
+#include "Support/OutputFile.h"
+
 #include "Execution/Errors.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/EndianStream.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 #include <cmath>
@@ -194,29 +195,8 @@ static void write(raw_ostream &os, const HostTensor &tensor) {
   os.write(reinterpret_cast<const char *>(tensor.data()), tensor.getByteSize());
 }
 
-/// Writes beside `path`, and renames only a file that is complete.
-static Error replaceFile(StringRef path, const HostTensor &tensor) {
-  sys::fs::file_status status;
-  if (!sys::fs::status(path, status) && !sys::fs::is_regular_file(status))
-    return makeError("it is not a regular file");
-  auto file = sys::fs::TempFile::create(path + ".%%%%%%.tmp");
-  if (!file)
-    return file.takeError();
-  raw_fd_ostream os(file->FD, /*shouldClose=*/false);
-  write(os, tensor);
-  os.flush();
-  if (std::error_code code = os.error()) {
-    os.clear_error();
-    return joinErrors(errorCodeToError(code), file->discard());
-  }
-  return file->keep(path);
-}
-
 Error exec::writeNpy(StringRef path, const HostTensor &tensor) {
   if (tensor.getType() == TILEGEMM_BF16 || isFloat8(tensor.getType()))
     return writeNpy(path, cantFail(convert(tensor, false, TILEGEMM_F32)));
-  if (Error error = replaceFile(path, tensor))
-    return makeError("cannot write '{0}': {1}", path,
-                     toString(std::move(error)));
-  return Error::success();
+  return writeOutputFile(path, [&](raw_ostream &os) { write(os, tensor); });
 }

@@ -2,6 +2,7 @@ add_tilegemm_library(TileGemmPipeline MLIR
   Compiler.cpp
   Dialects.cpp
   Explain.cpp
+  Input.cpp
   Pipeline.cpp
   LINK TileGemmConversion
   MLIRBuiltinToLLVMIRTranslation MLIRGPUToLLVMIRTranslation

@@ -6,26 +6,11 @@
 #include "Target/Target.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Parser/Parser.h"
-#include "mlir/Support/FileUtilities.h"
 #include "tilegemm/Dialect/Tile/IR/Tile.h"
 
 using namespace mlir;
 using namespace tilegemm;
 using namespace tilegemm::tile;
-
-OwningOpRef<ModuleOp> tilegemm::parseInput(StringRef path,
-                                           llvm::SourceMgr &sources,
-                                           MLIRContext &context) {
-  std::string error;
-  std::unique_ptr<llvm::MemoryBuffer> file = openInputFile(path, &error);
-  if (!file) {
-    emitError(UnknownLoc::get(&context), error);
-    return nullptr;
-  }
-  sources.AddNewSourceBuffer(std::move(file), SMLoc());
-  return parseSourceFile<ModuleOp>(sources, &context);
-}
 
 std::string tilegemm::getTargetForGPU(int major, int minor) {
   int gpu = major * 10 + minor;

@@ -11,10 +11,8 @@
 #include "Target/Ptxas.h"
 
 #include "mlir/IR/BuiltinOps.h"
-#include "mlir/IR/OwningOpRef.h"
 #include "tilegemm/Conversion/Passes.h"
 #include "tilegemm/Pipeline/Pipeline.h"
-#include "llvm/Support/SourceMgr.h"
 
 #include <string>
 #include <vector>
@@ -26,11 +24,6 @@ struct CompileOptions : PipelineOptions {
   /// Receives each kernel's schedule and resources, if not null.
   llvm::raw_ostream *explain = nullptr;
 };
-
-/// Reads `path` ("-" for standard input) into `sources`, and parses it.
-mlir::OwningOpRef<mlir::ModuleOp> parseInput(llvm::StringRef path,
-                                             llvm::SourceMgr &sources,
-                                             mlir::MLIRContext &context);
 
 /// The target whose code runs best on a GPU of this compute capability; empty
 /// if the GPU is too old.

@@ -12,6 +12,10 @@ using namespace mlir;
 using namespace tilegemm;
 using namespace tilegemm::tile;
 
+constexpr StringLiteral kOptionalPasses[] = {
+    "tile-multicast",        "tile-subtile-epilogue", "tile-stage-stores",
+    "tile-specialize-warps", "tile-pipeline-loops",   "tile-overlap-mma"};
+
 namespace {
 /// Stands where a pipeline could not be built, since a builder cannot fail.
 struct RefusePass : PassWrapper<RefusePass, OperationPass<ModuleOp>> {
@@ -54,6 +58,13 @@ static void addCleanUp(OpPassManager &passes) {
 
 void tilegemm::buildGemmToTilePipeline(OpPassManager &passes,
                                        const PipelineOptions &options) {
+  for (const std::string &name : options.skip)
+    if (!llvm::is_contained(kOptionalPasses, name))
+      passes.addPass(std::make_unique<RefusePass>(
+          "cannot skip '" + name + "'; the optional passes are " +
+          llvm::join(std::begin(kOptionalPasses), std::end(kOptionalPasses),
+                     ", ")));
+
   passes.addPass(createRaiseLinalgPass());
   passes.addPass(createVerifyHostCodePass());
   passes.addPass(createFitToTargetPass({options.target, options.tf32}));
@@ -64,10 +75,9 @@ void tilegemm::buildGemmToTilePipeline(OpPassManager &passes,
 
 void tilegemm::buildGemmToNVVMPipeline(OpPassManager &passes,
                                        const PipelineOptions &options) {
-  SmallVector<std::string> optional;
   auto addOptional = [&](std::unique_ptr<Pass> pass) {
-    if (!llvm::is_contained(options.skip,
-                            optional.emplace_back(pass->getArgument())))
+    assert(llvm::is_contained(kOptionalPasses, pass->getArgument()));
+    if (!llvm::is_contained(options.skip, pass->getArgument()))
       passes.addPass(std::move(pass));
   };
 
@@ -96,12 +106,6 @@ void tilegemm::buildGemmToNVVMPipeline(OpPassManager &passes,
   addCleanUp(passes);
   passes.addPass(createOutlineKernelsPass());
   passes.addPass(createConvertToNVVMPass());
-
-  for (const std::string &name : options.skip)
-    if (!llvm::is_contained(optional, name))
-      passes.addPass(std::make_unique<RefusePass>(
-          "cannot skip '" + name + "'; the optional passes are " +
-          llvm::join(optional, ", ")));
 }
 
 void tilegemm::buildGemmToPTXPipeline(OpPassManager &passes,

@@ -7,7 +7,9 @@
 
 #include "Conversion/ThreadsToBinary/Backend.h"
 #include "Pipeline/Compiler.h"
+#include "Pipeline/Input.h"
 #include "Pipeline/Stages.h"
+#include "Support/OutputFile.h"
 #include "Tools/Tools.h"
 
 #include "mlir/IR/Diagnostics.h"
@@ -131,13 +133,9 @@ int tilegemm::compileMain(int argc, char **argv) {
   if (failed(result))
     return EXIT_FAILURE;
 
-  if (llvm::Error error =
-          llvm::writeToOutput(flags.output, [&](raw_ostream &os) {
-            os << *result;
-            return llvm::Error::success();
-          })) {
-    emitError(UnknownLoc::get(&context), "cannot write ")
-        << toString(std::move(error));
+  if (llvm::Error error = writeOutputFile(
+          flags.output, [&](raw_ostream &os) { os << *result; })) {
+    emitError(UnknownLoc::get(&context), toString(std::move(error)));
     return EXIT_FAILURE;
   }
   return EXIT_SUCCESS;

@@ -1,17 +1,46 @@
 //===- Opt.cpp - gemm-opt -------------------------------------------------===//
 
+#include "Pipeline/Input.h"
+#include "Support/OutputFile.h"
 #include "Tools/Tools.h"
 
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "mlir/Transforms/Passes.h"
 #include "tilegemm/Pipeline/Pipeline.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/WithColor.h"
+
+using namespace mlir;
+
+static int fail(llvm::Error error) {
+  llvm::WithColor::error() << toString(std::move(error)) << "\n";
+  return EXIT_FAILURE;
+}
 
 int tilegemm::optMain(int argc, char **argv) {
-  mlir::DialectRegistry registry;
+  DialectRegistry registry;
   registerDialects(registry);
   registerPasses();
-  mlir::registerCanonicalizerPass();
-  mlir::registerCSEPass();
-  return mlir::asMainReturnCode(
-      mlir::MlirOptMain(argc, argv, "Runs TileGemm's passes\n", registry));
+  registerCanonicalizerPass();
+  registerCSEPass();
+  auto [inputPath, outputPath] = registerAndParseCLIOptions(
+      argc, argv, "Runs TileGemm's passes\n", registry);
+  auto config = MlirOptMainConfig::createFromCLOptions();
+  if (config.shouldShowDialects() || config.shouldListPasses())
+    return asMainReturnCode(
+        MlirOptMain(argc, argv, inputPath, outputPath, registry));
+
+  // Files are read and written as in the other tools.
+  llvm::InitLLVM init(argc, argv);
+  auto input = readInput(inputPath);
+  if (!input)
+    return fail(input.takeError());
+  std::string output;
+  llvm::raw_string_ostream os(output);
+  LogicalResult result = MlirOptMain(os, std::move(*input), registry, config);
+  if (succeeded(result) || outputPath == "-")
+    if (llvm::Error error = writeOutputFile(
+            outputPath, [&](raw_ostream &file) { file << output; }))
+      return fail(std::move(error));
+  return asMainReturnCode(result);
 }

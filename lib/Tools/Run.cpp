@@ -13,6 +13,7 @@
 #include "Execution/Problem.h"
 #include "Execution/Session.h"
 #include "Pipeline/Compiler.h"
+#include "Pipeline/Input.h"
 #include "Tools/RunOptions.h"
 #include "Tools/Tools.h"
 #include "mlir/Parser/Parser.h"

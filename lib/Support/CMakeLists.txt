@@ -1,0 +1,1 @@
+add_tilegemm_library(TileGemmSupport OutputFile.cpp LINK LLVMSupport)
