@@ -132,6 +132,8 @@ struct Product {
 uint32_t countMmaOperands(Product product);
 /// (A registers, B registers, accumulators) -> accumulators
 Semantics mma(Product product);
+/// (four bytes, four bytes, sum) -> sum
+Semantics dp4a(bool signedA, bool signedB);
 
 struct Wgmma {
   Product product;

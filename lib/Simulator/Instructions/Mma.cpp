@@ -82,4 +82,17 @@ Semantics mma(Product product) {
   };
 }
 
+Semantics dp4a(bool signedA, bool signedB) {
+  return [=](Thread &thread) {
+    auto getByte = [&](size_t operand, int index, bool isSigned) {
+      auto byte = uint8_t(thread.slots[operand] >> 8 * index);
+      return isSigned ? int32_t{int8_t(byte)} : int32_t{byte};
+    };
+    auto sum = uint32_t(thread.slots[2]);
+    for (int i = 0; i < 4; ++i)
+      sum += uint32_t(getByte(0, i, signedA) * getByte(1, i, signedB));
+    thread.slots[0] = sum;
+  };
+}
+
 } // namespace tilegemm::sim

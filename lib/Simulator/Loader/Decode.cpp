@@ -319,6 +319,11 @@ static Decoding decodeProduct(Instrumenter &, Operation *op) {
     return decodeTileMma(op);
   return llvm::TypeSwitch<Operation *, Decoding>(op)
       .Case<MmaOp>(decodeMma)
+      .Case([](DotAccumulate4WayOp op) {
+        return Decoded{dp4a(op.getAType() == DotAccumulateType::SIGNED,
+                            op.getBType() == DotAccumulateType::SIGNED),
+                       op->getOperands()};
+      })
       .Case<WgmmaMmaAsyncOp>(decodeWgmma)
       .Case([](WgmmaFenceAlignedOp) { return Decoded{fenceWgmma()}; })
       .Case([](WgmmaGroupSyncAlignedOp) { return Decoded{commitWgmmas()}; })
