@@ -123,11 +123,15 @@ SmallVector<TileShape> Completion::getWarps(TileShape block) const {
                                   {4, 1}, {2, 1}, {1, 2}, {1, 1}};
   if (common.mma == MmaKind::Wgmma)
     grids = {{2, 1}, {3, 1}, {1, 1}, {4, 1}, {1, 2}, {2, 2}};
+  // The lanes of an FMA warp lie wider than tall.
+  if (common.mma == MmaKind::Fma)
+    grids.insert(grids.begin() + 1, {4, 2});
 
   // Sums beyond this leave too few registers to load operands ahead.
   const Operands &operands = problem.operands;
   bool doubled = operands.a.isF64() || operands.a.isFloat(8);
-  int64_t mostSums = doubled || common.mma == MmaKind::Fma ? 64 : 128;
+  int64_t mostSums =
+      (common.mma == MmaKind::Fma ? 64 : 128) / (doubled ? 2 : 1);
   SmallVector<TileShape> warps, crowded;
   for (auto [m, n] : grids) {
     if (block[0] % m != 0 || block[1] % n != 0)

@@ -14,6 +14,7 @@
 #include "Conversion/PassDetail.h"
 #include "Conversion/Symbols.h"
 #include "Conversion/UpstreamToLLVM.h"
+#include "Dialect/Tile/Transforms/Names.h"
 #include "Target/Target.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
@@ -124,21 +125,20 @@ static Value isAligned(RuntimeCalls &b, Value matrix, unsigned dim) {
   return aligned;
 }
 
-static void require(RuntimeCalls &b, Value condition, StringRef message) {
-  b.call("tilegemmAbiRequire", {Int(b, condition).toI32(), b.getData(message)});
-}
-
-static Value lower(RuntimeCalls &b, RequireAlignedOp op) {
+/// Makes the check an assertion, while the arguments can still be named.
+static void expand(RequireAlignedOp op) {
+  ImplicitLocOpBuilder b(op.getLoc(), op);
   Value matrix = op.getMatrix();
   // An empty matrix has no element that could be misaligned.
-  Int acceptable(b, isAligned(b, matrix, op.getDim()));
-  for (Value size : b.getView(matrix).sizes)
-    acceptable = acceptable | Int(b, size).equals(0);
-  require(
-      b, acceptable,
-      "a matrix under 'tile.require_aligned' must have contiguous lines whose "
-      "address, length and strides are multiples of 16 bytes");
-  return matrix;
+  Int acceptable(b, IsAlignedOp::create(b, matrix, op.getDim()));
+  for (int64_t dim : llvm::seq(op.getType().getRank()))
+    acceptable = acceptable | getSize(b, matrix, dim).equals(0);
+  cf::AssertOp::create(b, acceptable,
+                       describeMatrix(matrix) +
+                           " must have contiguous lines whose address, length "
+                           "and strides are multiples of 16 bytes");
+  op.replaceAllUsesWith(matrix);
+  op.erase();
 }
 
 static void lower(RuntimeCalls &b, RequireDisjointOp op) {
@@ -249,12 +249,11 @@ static LogicalResult lowerBody(RuntimeCalls &b, Block &body,
       replacement = lower(b, alloc);
     } else if (auto test = dyn_cast<IsAlignedOp>(op)) {
       replacement = isAligned(b, test.getMatrix(), test.getDim());
-    } else if (auto aligned = dyn_cast<RequireAlignedOp>(op)) {
-      replacement = lower(b, aligned);
     } else if (auto map = dyn_cast<TensorMapOp>(op)) {
       maps.insert(replacement = lower(b, map));
     } else if (auto assertion = dyn_cast<cf::AssertOp>(op)) {
-      require(b, assertion.getArg(), assertion.getMsg());
+      b.call("tilegemmAbiRequire", {Int(b, assertion.getArg()).toI32(),
+                                    b.getData(assertion.getMsg())});
     } else if (auto equal = dyn_cast<RequireEqualOp>(op)) {
       b.call("tilegemmAbiRequireEqual",
              {Int(b, equal.getLhs()).toI64(), Int(b, equal.getRhs()).toI64(),
@@ -302,6 +301,8 @@ static LogicalResult createEntry(HostModule &module, func::FuncOp func,
 }
 
 static LogicalResult lowerHostCode(ModuleOp module, const Target &target) {
+  module.walk(expand);
+
   // Everything old leaves the module first, so that no name can be in the way.
   Objects objects;
   SmallVector<OwningOpRef<func::FuncOp>> functions;

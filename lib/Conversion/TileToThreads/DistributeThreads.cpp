@@ -121,10 +121,11 @@ struct DistributeThreadsPass
     const Target *target = getTarget(getOperation());
     if (!target)
       return signalPassFailure();
-    getOperation().walk([&](LaunchOp launch) {
-      if (failed(distribute(launch, *target)))
-        signalPassFailure();
+    WalkResult result = getOperation().walk([&](LaunchOp launch) {
+      return WalkResult(failure(failed(distribute(launch, *target))));
     });
+    if (result.wasInterrupted())
+      signalPassFailure();
   }
 };
 } // namespace

@@ -59,10 +59,12 @@ struct AllocateSharedPass
     const Target *target = getTarget(getOperation());
     if (!target)
       return signalPassFailure();
-    getOperation().walk([&](LaunchOp launch) {
-      if (launch.getThreads() && failed(allocate(launch, *target)))
-        signalPassFailure();
+    WalkResult result = getOperation().walk([&](LaunchOp launch) {
+      return WalkResult(
+          failure(launch.getThreads() && failed(allocate(launch, *target))));
     });
+    if (result.wasInterrupted())
+      signalPassFailure();
   }
 };
 } // namespace

@@ -177,10 +177,12 @@ namespace {
 struct AssignLayoutsPass
     : tile::impl::AssignLayoutsPassBase<AssignLayoutsPass> {
   void runOnOperation() override {
-    getOperation().walk([&](LaunchOp launch) {
-      if (launch.getThreads() && failed(Assignment(launch).run()))
-        signalPassFailure();
+    WalkResult result = getOperation().walk([&](LaunchOp launch) {
+      return WalkResult(
+          failure(launch.getThreads() && failed(Assignment(launch).run())));
     });
+    if (result.wasInterrupted())
+      signalPassFailure();
   }
 };
 } // namespace

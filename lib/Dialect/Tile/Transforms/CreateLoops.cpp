@@ -16,9 +16,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/Tile/Transforms/Builders.h"
+#include "Dialect/Tile/Transforms/Names.h"
 #include "Tuning/Legality.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "tilegemm/Dialect/Tile/Transforms/Passes.h"
 
 namespace tilegemm::tile {
@@ -30,24 +30,16 @@ using namespace mlir;
 using namespace tilegemm;
 using namespace tilegemm::tile;
 
-/// The name by which the caller knows `matrix`.
-static std::string describe(Value matrix) {
-  if (auto argument = dyn_cast<BlockArgument>(getRootMemRef(matrix)))
-    if (isa<func::FuncOp>(argument.getOwner()->getParentOp()))
-      return "argument " + std::to_string(argument.getArgNumber());
-  return "a computed tensor";
-}
-
 /// Makes the host compare the sizes that the types leave open.
 static void requireMatchingSizes(ImplicitLocOpBuilder &b, GemmOp gemm) {
   auto require = [&](StringRef size, Value lhs, int64_t lhsDim, Value rhs,
                      int64_t rhsDim) {
     Value left = getSize(b, lhs, lhsDim), right = getSize(b, rhs, rhsDim);
     if (!isEqualConstantIntOrValue(left, right))
-      RequireEqualOp::create(
-          b, left, right,
-          (describe(lhs) + " and " + describe(rhs) + " disagree on " + size)
-              .str());
+      RequireEqualOp::create(b, left, right,
+                             (describeMatrix(lhs) + " and " +
+                              describeMatrix(rhs) + " disagree on " + size)
+                                 .str());
   };
   Value lhs = gemm.getA(), rhs = gemm.getB(), result = gemm.getOutputs()[0];
   require("K", lhs, -1, rhs, -2);

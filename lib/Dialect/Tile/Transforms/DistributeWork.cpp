@@ -164,10 +164,12 @@ namespace {
 struct DistributeWorkPass
     : tile::impl::DistributeWorkPassBase<DistributeWorkPass> {
   void runOnOperation() override {
-    getOperation().walk([&](LaunchOp launch) {
-      if (!launch.getThreads() && failed(distribute(launch)))
-        signalPassFailure();
+    WalkResult result = getOperation().walk([&](LaunchOp launch) {
+      return WalkResult(
+          failure(!launch.getThreads() && failed(distribute(launch))));
     });
+    if (result.wasInterrupted())
+      signalPassFailure();
   }
 };
 } // namespace

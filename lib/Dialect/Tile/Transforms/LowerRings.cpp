@@ -83,7 +83,7 @@ public:
   RingLowering(ImplicitLocOpBuilder &b, RingType type, RingUse use);
 
   void acquire(ImplicitLocOpBuilder &b, RingAcquireOp op) const;
-  void commit(ImplicitLocOpBuilder &b, bool fillsSlot) const;
+  void commit(ImplicitLocOpBuilder &b) const;
   void wait(ImplicitLocOpBuilder &b, RingWaitOp op) const;
   void release(ImplicitLocOpBuilder &b) const;
 
@@ -183,11 +183,10 @@ void RingLowering::acquire(ImplicitLocOpBuilder &b, RingAcquireOp op) const {
   }
 }
 
-void RingLowering::commit(ImplicitLocOpBuilder &b, bool fillsSlot) const {
+void RingLowering::commit(ImplicitLocOpBuilder &b) const {
   if (use.kind == CopyKind::CpAsync)
     CopyInCommitOp::create(b);
-  if (fillsSlot)
-    acquired.advance(b);
+  acquired.advance(b);
 }
 
 void RingLowering::wait(ImplicitLocOpBuilder &b, RingWaitOp op) const {
@@ -216,8 +215,7 @@ static void lower(RingAllocOp ring, const RingLowering &lowering) {
     ImplicitLocOpBuilder b(op->getLoc(), op);
     TypeSwitch<Operation *>(op)
         .Case([&](RingAcquireOp acquire) { lowering.acquire(b, acquire); })
-        .Case([&](RingCommitOp) { lowering.commit(b, /*fillsSlot=*/true); })
-        .Case([&](RingSkipOp) { lowering.commit(b, /*fillsSlot=*/false); })
+        .Case([&](RingCommitOp) { lowering.commit(b); })
         .Case([&](RingWaitOp wait) { lowering.wait(b, wait); })
         .Case([&](RingReleaseOp) { lowering.release(b); });
     op->erase();
@@ -232,8 +230,8 @@ static LogicalResult lowerRings(LaunchOp launch) {
   SmallVector<RingLowering> lowerings;
   for (RingAllocOp ring : rings) {
     if (!llvm::all_of(ring->getUsers(),
-                      llvm::IsaPred<RingAcquireOp, RingCommitOp, RingSkipOp,
-                                    RingWaitOp, RingReleaseOp>))
+                      llvm::IsaPred<RingAcquireOp, RingCommitOp, RingWaitOp,
+                                    RingReleaseOp>))
       return ring.emitOpError("can only be used by ring ops");
     FailureOr<RingUse> use = analyze(ring);
     if (failed(use))
@@ -259,10 +257,11 @@ static LogicalResult lowerRings(LaunchOp launch) {
 namespace {
 struct LowerRingsPass : tile::impl::LowerRingsPassBase<LowerRingsPass> {
   void runOnOperation() override {
-    getOperation().walk([&](LaunchOp launch) {
-      if (failed(lowerRings(launch)))
-        signalPassFailure();
+    WalkResult result = getOperation().walk([&](LaunchOp launch) {
+      return WalkResult(failure(failed(lowerRings(launch))));
     });
+    if (result.wasInterrupted())
+      signalPassFailure();
   }
 };
 } // namespace

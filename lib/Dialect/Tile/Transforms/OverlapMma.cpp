@@ -8,13 +8,13 @@
 //   for { wait; mma async; mma_wait pending 1; release, unless first }
 //   mma_wait pending 0; release
 //
-// Where threads read the operands, they read the next slot's first fragments
-// before the last product of this one:
+// Where threads read the operands, they stay a step ahead of the products,
+// from one slot into the next:
 //
 //   for { wait; read 0; mma 0; read 1; release; mma 1 }
 //
 //   wait; read 0
-//   for { mma 0; read 1; release; wait; read 0; mma 1 }
+//   for { read 1; mma 0; release; wait; read 0; mma 1 }
 //
 //===----------------------------------------------------------------------===//
 
@@ -137,26 +137,20 @@ static void guardLoop(scf::ForOp loop) {
   loop->moveBefore(scf::YieldOp::create(b, loop.getResults()));
 }
 
-static void readAhead(Reader reader) {
-  auto [loop, wait, release] = reader;
-  SmallVector<Operation *> head = getHead(wait);
-  // The next slot must be on its way before this iteration has ended.
-  auto ring = wait.getRing().getDefiningOp<RingAllocOp>();
-  if (head.size() == 1 ||
-      (!ring.getLookahead() && !wait->getParentOfType<RoleOp>()) ||
-      !loop.getOps<RingAcquireOp>().empty())
-    return;
-  SmallVector<Value> current;
-  for (Operation *op : head)
-    llvm::append_range(current, op->getResults());
+/// The wait that drains a slot right after `loop`, if its producer overruns.
+static RingWaitOp findDrain(scf::ForOp loop, Value ring) {
+  auto drain = dyn_cast_if_present<RingWaitOp>(loop->getNextNode());
+  return drain && drain.getRing() == ring && drain->use_empty() ? drain
+                                                                : nullptr;
+}
 
-  guardLoop(loop);
-  ImplicitLocOpBuilder b(loop.getLoc(), loop);
-  SmallVector<Value> first = cloneHead(b, head);
-
-  b.setInsertionPointAfter(release);
+/// The head for the next iteration, if there is one.
+static SmallVector<Value> cloneHeadUnlessLast(ImplicitLocOpBuilder &b,
+                                              scf::ForOp loop,
+                                              ArrayRef<Operation *> head,
+                                              ValueRange current) {
   Int following = Int(b, loop.getInductionVar()) + loop.getStep();
-  ValueRange next = buildIfElse(
+  return buildIfElse(
       b, following.isBefore(loop.getUpperBound()),
       [&] { return cloneHead(b, head); },
       // Nothing uses these; zeros at least keep no registers alive.
@@ -167,6 +161,55 @@ static void readAhead(Reader reader) {
                      : buildZeros(b, value.getType());
         });
       });
+}
+
+/// Starts each step's reads before the previous step's product, and spreads the
+/// loop's copies between the steps. ptxas cannot do either by itself: it takes
+/// any copy for a write to what the reads want.
+static void interleave(Reader reader) {
+  SmallVector<Operation *> products, copies;
+  for (Operation &op : llvm::make_early_inc_range(llvm::make_range(
+           reader.wait->getIterator(), reader.release->getIterator()))) {
+    if (isa<MmaOp>(op))
+      products.push_back(&op);
+    else if (isa<CopyInOp, RingCommitOp>(op))
+      copies.push_back(&op);
+    else if (isa<ReadOp>(op) && !products.empty() &&
+             op.getOperand(0).getDefiningOp() == reader.wait)
+      op.moveBefore(products.back());
+  }
+  for (auto [index, copy] : llvm::enumerate(copies))
+    if (!products.empty() && copy->isBeforeInBlock(products.front()))
+      copy->moveBefore(products[std::min(index, products.size() - 1)]);
+}
+
+static void readAhead(Reader reader) {
+  auto [loop, wait, release] = reader;
+  SmallVector<Operation *> head = getHead(wait);
+  // The next slot must be on its way before this one is released.
+  auto ring = wait.getRing().getDefiningOp<RingAllocOp>();
+  bool isFilledAhead =
+      ring.getLookahead() != 0 ||
+      (wait->getParentOfType<RoleOp>() && loop.getOps<RingAcquireOp>().empty());
+  if (head.size() == 1 || !isFilledAhead)
+    return;
+  SmallVector<Value> current;
+  for (Operation *op : head)
+    llvm::append_range(current, op->getResults());
+
+  interleave(reader);
+
+  // With a drain there is always a next slot, and the loop takes over its wait.
+  RingWaitOp drain = findDrain(loop, ring);
+  if (!drain)
+    guardLoop(loop);
+  ImplicitLocOpBuilder b(loop.getLoc(), loop);
+  SmallVector<Value> first = cloneHead(b, head);
+  b.setInsertionPointAfter(release);
+  SmallVector<Value> next =
+      drain ? cloneHead(b, head) : cloneHeadUnlessLast(b, loop, head, current);
+  if (drain)
+    drain.erase();
 
   IRRewriter rewriter(b);
   (void)loop.replaceWithAdditionalYields(
@@ -174,7 +217,7 @@ static void readAhead(Reader reader) {
       [&](OpBuilder &, Location, ArrayRef<BlockArgument> carried) {
         for (auto [value, argument] : llvm::zip_equal(current, carried))
           value.replaceAllUsesWith(argument);
-        return llvm::to_vector(next);
+        return next;
       });
   for (Operation *op : head)
     op->erase();

@@ -7,7 +7,9 @@
 //   produce(0); produce(1)
 //   for k { wait pending 1; produce(k + 2); mma; release }
 //
-// A copy past the loop's end becomes a `tile.ring.skip`.
+// TMA copies past the loop's end are left out. Copies by threads run on, and
+// their slots are drained after the loop: they are harmless, since they check
+// their bounds, and without a branch ptxas spreads them among the products.
 //
 //===----------------------------------------------------------------------===//
 
@@ -70,7 +72,7 @@ static std::optional<RingLoop> matchRingLoop(RingAcquireOp acquire) {
       if (failed(collectIndices(index, match)))
         return std::nullopt;
   }
-  if (!isa<RingCommitOp>(op))
+  if (!isa<RingCommitOp>(op) || match.producer.size() == 1)
     return std::nullopt;
   match.producer.push_back(op);
   match.wait = dyn_cast<RingWaitOp>(op->getNextNode());
@@ -85,24 +87,26 @@ static int64_t getHeldSlots(RingWaitOp wait) {
   return async ? 2 : 1;
 }
 
-/// Fills a slot for iteration `index`, if the loop has one.
+/// Whether slots are also filled for iterations past the loop's end.
+static bool overruns(const RingLoop &match) {
+  return cast<CopyInOp>(match.producer[1]).getKind() != CopyKind::Tma;
+}
+
+/// Fills a slot for iteration `index`.
 static void produce(ImplicitLocOpBuilder &b, RingLoop &match, Int index,
                     bool afterWait) {
-  buildIfElse(
-      b, index.isBefore(match.loop.getUpperBound()),
-      [&] {
-        IRMapping mapping;
-        mapping.map(match.loop.getInductionVar(), Value(index));
-        for (Operation *op : llvm::concat<Operation *const>(
-                 match.indices.getArrayRef(), ArrayRef(match.producer)))
-          if (auto acquire = dyn_cast<RingAcquireOp>(b.clone(*op, mapping)))
-            acquire.setAfterWait(afterWait);
-        return SmallVector<Value>();
-      },
-      [&] {
-        RingSkipOp::create(b, match.ring);
-        return SmallVector<Value>();
-      });
+  auto fill = [&] {
+    IRMapping mapping;
+    mapping.map(match.loop.getInductionVar(), Value(index));
+    for (Operation *op : llvm::concat<Operation *const>(
+             match.indices.getArrayRef(), ArrayRef(match.producer)))
+      if (auto acquire = dyn_cast<RingAcquireOp>(b.clone(*op, mapping)))
+        acquire.setAfterWait(afterWait);
+  };
+  if (overruns(match))
+    fill();
+  else
+    buildIf(b, index.isBefore(match.loop.getUpperBound()), fill);
 }
 
 static void skew(RingLoop &match) {
@@ -121,6 +125,12 @@ static void skew(RingLoop &match) {
   match.wait.setPending(lookahead - 1);
   b.setInsertionPointAfter(match.wait);
   produce(b, match, step * lookahead + loop.getInductionVar(), true);
+
+  b.setInsertionPointAfter(loop);
+  for (int64_t slot = 0; overruns(match) && slot < lookahead; ++slot) {
+    RingWaitOp::create(b, match.wait.getResultTypes(), match.ring);
+    RingReleaseOp::create(b, match.ring);
+  }
   for (Operation *op : llvm::reverse(match.producer))
     op->erase();
 }

@@ -116,10 +116,12 @@ struct PromoteToSharedPass
     const Target *target = getTarget(getOperation());
     if (!target)
       return signalPassFailure();
-    getOperation().walk([&](MmaOp mma) {
-      if (!mma.getInstruction() && failed(promote(mma, *target)))
-        signalPassFailure();
+    WalkResult result = getOperation().walk([&](MmaOp mma) {
+      return WalkResult(
+          failure(!mma.getInstruction() && failed(promote(mma, *target))));
     });
+    if (result.wasInterrupted())
+      signalPassFailure();
   }
 };
 } // namespace

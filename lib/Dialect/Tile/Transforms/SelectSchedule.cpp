@@ -16,6 +16,7 @@
 #include "mlir/AsmParser/AsmParser.h"
 #include "tilegemm/Dialect/Tile/Transforms/Passes.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Regex.h"
 
 namespace tilegemm::tile {
 #define GEN_PASS_DEF_SELECTSCHEDULEPASS
@@ -32,9 +33,11 @@ static ScheduleAttr parseSchedule(StringRef fields, Location loc) {
   std::string text = fields.trim().starts_with("#")
                          ? fields.trim().str()
                          : ("#tile.schedule<" + fields + ">").str();
-  std::string reason;
+  // The generated parser takes a missing number for an absent field.
+  std::string reason = "a field has no value";
   Attribute attr;
-  {
+  if (!llvm::Regex("=[[:space:]]*[,>]").match(text)) {
+    reason.clear();
     ScopedDiagnosticHandler keep(context, [&](Diagnostic &diagnostic) {
       if (reason.empty())
         reason = diagnostic.str();
@@ -144,6 +147,22 @@ static Problem describe(LaunchOp launch, MmaOp mma) {
   return problem;
 }
 
+/// About the shared memory that the tiles beside `first`'s may pass through.
+static int64_t estimateOtherBytes(LaunchOp launch, MmaOp first) {
+  int64_t bytes = 0;
+  auto add = [&](Value tile) {
+    auto [rows, columns] = getTileShape(tile.getType());
+    bytes += rows * columns * getElementBytes(tile.getType());
+  };
+  launch.walk([&](Operation *op) {
+    if (isa<ReduceOp, ConvertOp>(op))
+      add(op->getOperand(0));
+    else if (isa<MmaOp>(op) && op != first)
+      llvm::for_each(op->getOperands().take_front(2), add);
+  });
+  return bytes;
+}
+
 static LogicalResult schedule(LaunchOp launch, MmaOp mma, ScheduleAttr fields,
                               const Target &target) {
   MLIRContext *context = launch.getContext();
@@ -159,8 +178,17 @@ static LogicalResult schedule(LaunchOp launch, MmaOp mma, ScheduleAttr fields,
       llvm::formatv("block = [{0}, {1}, {2}]", m, n, k).str(), mma.getLoc());
   if (!tile)
     return failure();
-  FailureOr<Schedule> chosen =
-      complete(launch, merge(tile, given), describe(launch, mma), target);
+  // Leave room for the rest of the program, if that can be done. Allocation has
+  // the last word.
+  given = merge(tile, given);
+  Problem problem = describe(launch, mma);
+  Target smaller = target;
+  smaller.sharedBytes -= estimateOtherBytes(launch, mma);
+  std::optional<Schedule> modest =
+      llvm::expectedToOptional(completeSchedule(given, problem, smaller));
+  FailureOr<Schedule> chosen = modest
+                                   ? FailureOr<Schedule>(*modest)
+                                   : complete(launch, given, problem, target);
   if (failed(chosen))
     return failure();
   launch.setScheduleAttr(chosen->toAttr(context));

@@ -226,17 +226,6 @@ def Tile_RingCommitOp : Tile_RingOp<"commit"> {
   }];
 }
 
-def Tile_RingSkipOp : Tile_RingOp<"skip"> {
-  let summary = "Fills no slot, but counts as a commit for `pending`";
-  let description = [{
-    Keeps the count constant while a skewed loop runs out of tiles.
-
-    ```mlir
-    tile.ring.skip %ring : !ring
-    ```
-  }];
-}
-
 def Tile_RingWaitOp : Tile_RingOp<"wait", [Tile_GivesSlot]> {
   let summary = "Waits until the next slot is full, and gives its buffers";
   let description = [{
