@@ -24,6 +24,7 @@ config.substitutions += [
     ("%python", config.python),
     ("%examples", str(source_dir / "examples")),
     ("%docs", str(source_dir / "docs")),
+    ("%build", config.binary_dir),
 ]
 
 search_path = [f"{config.binary_dir}/bin", config.llvm_tools_dir]

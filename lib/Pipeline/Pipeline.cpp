@@ -84,6 +84,7 @@ void tilegemm::buildGemmToNVVMPipeline(OpPassManager &passes,
   buildGemmToTilePipeline(passes, options);
   passes.addPass(createPrepareOperandsPass());
   passes.addPass(createDistributeWorkPass());
+  passes.addPass(createCSEPass());
   passes.addPass(createPromoteToSharedPass());
   addOptional(createMulticastPass());
   passes.addPass(createAssignLayoutsPass());

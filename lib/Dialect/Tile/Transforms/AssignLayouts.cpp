@@ -17,6 +17,8 @@
 #include "tilegemm/Dialect/Tile/Transforms/Passes.h"
 #include "llvm/ADT/EquivalenceClasses.h"
 
+#include <numeric>
+
 namespace tilegemm::tile {
 #define GEN_PASS_DEF_ASSIGNLAYOUTSPASS
 #include "tilegemm/Dialect/Tile/Transforms/Passes.h.inc"
@@ -99,11 +101,18 @@ Fragment Assignment::settle(Value tile) {
 
   int dim = accesses.empty() ? 1 : guessContiguousDim(accesses.front().first);
   int64_t run = 1;
-  for (auto [matrix, indices] : accesses)
+  TileShape shape = getTileShape(tile.getType());
+  int64_t inLine = threads;
+  for (auto [matrix, indices] : accesses) {
     if (getAlignedDim(matrix, indices) == dim)
       run = std::max(run, getChunkElements(matrix.getType()));
-  return settle(tile, Fragment::blocked(getTileShape(tile.getType()), dim, run,
-                                        threads, threads));
+    // A tile that will be transposed in shared memory takes few threads along a
+    // line, since they would all write to one bank. Two still fill a sector.
+    if (guessContiguousDim(matrix) != dim)
+      inLine =
+          std::max<int64_t>(threads / std::gcd(threads, shape[1 - dim]), 2);
+  }
+  return settle(tile, Fragment::blocked(shape, dim, run, threads, inLine));
 }
 
 void Assignment::require(OpOperand &operand, const Fragment &fragment) {

@@ -135,8 +135,9 @@ static LogicalResult distribute(LaunchOp launch) {
     total = (total * count).min(kMaxPatches);
     counts.push_back(count.equals(0).select(Int::i32(b, 1), count.toI32()));
   }
-  cf::AssertOp::create(b, total < kMaxPatches,
-                       "the problem has too many tiles for one launch");
+  if (Value fits = total < kMaxPatches; !matchPattern(fits, m_One()))
+    cf::AssertOp::create(b, fits,
+                         "the problem has too many tiles for one launch");
   Value end = total.toI32();
   launch.getClustersMutable().assign(total);
   launch.setThreads(schedule ? schedule->getMmaThreads() : kPlainKernelThreads);
