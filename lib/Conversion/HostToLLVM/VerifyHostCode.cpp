@@ -38,7 +38,8 @@ static bool isHostOp(Operation *op) {
   if (auto alloc = dyn_cast<memref::AllocOp>(op))
     return isTensorType(alloc.getType()) &&
            alloc.getType().getLayout().isIdentity();
-  return isa_and_present<TileDialect>(op->getDialect()) ||
+  return isa<DispatchOp, GemmOp, IsAlignedOp, LaunchOp, RequireAlignedOp,
+             RequireDisjointOp, RequireEqualOp, TensorMapOp>(op) ||
          isa<affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp,
              cf::AssertOp, func::ReturnOp, LLVM::IntToPtrOp, scf::ForOp,
              scf::IfOp, scf::YieldOp, memref::CastOp, memref::CollapseShapeOp,
@@ -53,8 +54,8 @@ static LogicalResult verifySignature(func::FuncOp func) {
     if (!isTensorType(argument.getType()))
       return emitError(argument.getLoc(), "unsupported type ")
              << argument.getType() << "; an argument is a tensor or a strided "
-             << "memref of f16, bf16, f32, f64, f8E4M3FN, f8E5M2 or signless "
-             << "integers";
+             << "memref of f16, bf16, f32, f64, f8E4M3FN, f8E5M2, i8, i16, "
+             << "i32 or i64";
   Operation *exit = func.front().getTerminator();
   DenseSet<Operation *> returned;
   for (auto [index, value] : llvm::enumerate(exit->getOperands())) {

@@ -94,7 +94,7 @@ LogicalResult tilegemm::tile::buildGemm(ImplicitLocOpBuilder &b,
     if (Type element = getElementTypeOrSelf(matrix); !isElementType(element))
       return b.emitError("unsupported element type ")
              << element << "; the types are f16, bf16, f32, f64, f8E4M3FN, "
-             << "f8E5M2 and signless integers";
+             << "f8E5M2, i8, i16, i32 and i64";
     if (!isMatrixType(matrix.getType()))
       return b.emitError("unsupported type ")
              << matrix.getType() << "; a matrix is strided, has at most three "

@@ -237,7 +237,23 @@ LogicalResult Raiser::raise(Operation *op) {
       .Default([](Operation *other) { return refuse(other); });
 }
 
+/// A tensor of the host ceases to exist, so it cannot serve as a tile.
+static LogicalResult verifyNoCapturedTensors(func::FuncOp func) {
+  WalkResult result = func.walk([](Operation *op) -> WalkResult {
+    auto isCaptured = [](Value value) {
+      return isTensor(value.getType()) &&
+             !value.getParentRegion()->getParentOfType<LaunchOp>();
+    };
+    if (isInLaunch(op) && llvm::any_of(op->getOperands(), isCaptured))
+      return refuse(op) << ": it uses a tensor from outside its launch";
+    return success();
+  });
+  return failure(result.wasInterrupted());
+}
+
 LogicalResult Raiser::run() {
+  if (failed(verifyNoCapturedTensors(func)))
+    return failure();
   Block &body = func.front();
   auto isPlain = [](Type type) {
     auto tensor = dyn_cast<RankedTensorType>(type);
@@ -263,7 +279,7 @@ LogicalResult Raiser::run() {
     if (!isPlain(argument.getType()))
       return emitError(argument.getLoc(), "unsupported type ")
              << argument.getType() << "; a tensor is ranked, and holds f16, "
-             << "bf16, f32, f64, f8E4M3FN, f8E5M2 or signless integers";
+             << "bf16, f32, f64, f8E4M3FN, f8E5M2, i8, i16, i32 or i64";
     if (!isTensor(argument.getType()))
       continue;
     // A stand-in, so that the ops still see the tensor type until they go.

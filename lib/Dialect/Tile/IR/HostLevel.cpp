@@ -16,7 +16,13 @@ LogicalResult RequireEqualOp::canonicalize(RequireEqualOp op,
 }
 
 LogicalResult DispatchOp::verifySymbolUses(SymbolTableCollection &symbols) {
-  if (!symbols.lookupNearestSymbolFrom(*this, getModuleAttr()))
+  Operation *kernels = symbols.lookupNearestSymbolFrom(*this, getModuleAttr());
+  if (!kernels)
     return emitOpError("there is no module ") << getModuleAttr();
+  // A binary does not list its kernels.
+  if (kernels->hasTrait<OpTrait::SymbolTable>() &&
+      !symbols.lookupSymbolIn(kernels, getKernelAttr()))
+    return emitOpError("there is no kernel ")
+           << getKernelAttr() << " in " << getModuleAttr();
   return success();
 }

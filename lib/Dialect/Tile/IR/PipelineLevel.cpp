@@ -15,6 +15,8 @@ LogicalResult WriteOp::verify() {
 }
 
 LogicalResult CopyInOp::verify() {
+  if (static_cast<bool>(getBarriers()) != static_cast<bool>(getBarrierIndex()))
+    return emitOpError("takes mbarriers and an index together");
   if (getBarriers() && getKind() != CopyKind::Tma)
     return emitOpError("only tma signals an mbarrier");
   return verifyCopy(*this, getMatrix(), getIndices(), getBuffer().getType(),

@@ -109,6 +109,41 @@ LogicalResult FetchOp::verify() {
 // Computations
 //===----------------------------------------------------------------------===//
 
+/// Checks that the instruction has fragments, and that each warp's share of the
+/// product is whole instructions. Whether a GPU has it is for the target to
+/// say.
+static LogicalResult verifyInstruction(MmaOp op, InstructionAttr instruction) {
+  MmaKind kind = instruction.getKind();
+  Type a = op.getA().getType();
+  std::array sizes = {instruction.getM(), instruction.getN(),
+                      instruction.getK()};
+  std::array<int64_t, 3> units = {4, 8, getChunkElements(a)};
+  if (kind != MmaKind::Fma)
+    units = {kind == MmaKind::Wgmma ? 64 : 8, 8,
+             std::max<int64_t>(units[2], 4)};
+  for (auto [size, unit] : llvm::zip_equal(sizes, units))
+    if (size < 1 || size % unit != 0)
+      return op.emitOpError(
+                 "the instruction's sizes are positive multiples of ")
+             << units[0] << "x" << units[1] << "x" << units[2];
+
+  TileShape grid = {1, 1};
+  ScheduleAttr schedule = op->getParentOfType<LaunchOp>().getScheduleAttr();
+  if (schedule && schedule.getBlock() && schedule.getWarp())
+    for (int dim : {0, 1})
+      grid[dim] = schedule.getBlock()[dim] / schedule.getWarp()[dim];
+  auto divides = [](int64_t size, int64_t whole, int64_t shares) {
+    return shares != 0 && whole % shares == 0 && whole / shares % size == 0;
+  };
+  TileShape shape = getTileShape(op.getType());
+  if (!divides(sizes[0], shape[0], grid[0]) ||
+      !divides(sizes[1], shape[1], grid[1]) ||
+      !divides(sizes[2], getTileShape(a)[1], 1))
+    return op.emitOpError("cannot be split into whole instructions for ")
+           << grid[0] << "x" << grid[1] << " warps";
+  return success();
+}
+
 LogicalResult MmaOp::verify() {
   FailureOr<Type> sum =
       verifyProduct(*this, getA().getType(), getB().getType(),
@@ -124,7 +159,8 @@ LogicalResult MmaOp::verify() {
   if (getAsync() &&
       (!getInstruction() || getInstruction()->getKind() != MmaKind::Wgmma))
     return emitOpError("only wgmma is asynchronous");
-  return success();
+  return getInstruction() ? verifyInstruction(*this, *getInstruction())
+                          : success();
 }
 
 LogicalResult MapOp::verify() {

@@ -67,6 +67,10 @@ LogicalResult verifyCopy(Operation *op, Value matrix, ValueRange indices,
            << dim;
   if (kind != CopyKind::Tma && (multicast || tf32))
     return op->emitOpError("only tma can multicast or round");
+  if (multicast && llvm::any_of(*multicast, [](int64_t along) {
+        return along != 0 && along != 1;
+      }))
+    return op->emitOpError("can multicast along dimensions 0 and 1 only");
   if (tf32 && !buffer.getElementType().isF32())
     return op->emitOpError("only f32 can be rounded to tf32");
   if (kind != CopyKind::Tma)
