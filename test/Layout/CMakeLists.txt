@@ -1,3 +1,3 @@
 add_tilegemm_unittest(TileGemmLayoutTests
-  ExamplesTest.cpp LawsTest.cpp SwizzleTest.cpp
+  ExamplesTest.cpp FragmentTest.cpp LawsTest.cpp SwizzleTest.cpp
   LINK TileGemmLayout)

@@ -1,0 +1,50 @@
+// RUN: gemm-opt %s --tile-lower-host-code --split-input-file --verify-diagnostics | FileCheck %s --implicit-check-not=memref. --implicit-check-not=func.func
+
+module attributes {tile.target = "sm_90a"} {
+  // CHECK-LABEL: llvm.func @tilegemm_tensors(%arg0: !llvm.ptr)
+  //       CHECK: llvm.call @tilegemmAbiBegin(%arg0
+  //       CHECK: llvm.call @tilegemmAbiBindArgument(%arg0
+  //       CHECK: llvm.call @tilegemmAbiTakeWorkspace(%arg0
+  //       CHECK: llvm.call @tilegemmAbiBindResult(%arg0
+  //       CHECK: llvm.call @tilegemmAbiRequireDisjoint(%arg0
+  func.func @tensors(%a: memref<8x8xf16>) -> memref<8x8xf32> {
+    %scratch = memref.alloc() : memref<8x8xf16>
+    %d = memref.alloc() : memref<8x8xf32>
+    tile.require_disjoint %d, %a : memref<8x8xf32>, memref<8x8xf16>
+    memref.dealloc %scratch : memref<8x8xf16>
+    return %d : memref<8x8xf32>
+  }
+
+  gpu.binary @kernels [#gpu.object<#nvvm.target<chip = "sm_90a">, assembly = "image">]
+
+  // CHECK-LABEL: llvm.func @tilegemm_launches
+  //       CHECK: llvm.call @tilegemmAbiRequireEqual(
+  //       CHECK: llvm.call @tilegemmAbiRequire(
+  //       CHECK: llvm.call @tilegemmAbiEncodeTensorMap(
+  //       CHECK: llvm.call @tilegemmAbiResidentClusters(
+  //       CHECK: llvm.call @tilegemmAbiLaunch(
+  func.func @launches(%any: memref<?x64xf16>) {
+    %c0 = arith.constant 0 : index
+    %c64 = arith.constant 64 : index
+    %rows = memref.dim %any, %c0 : memref<?x64xf16>
+    tile.require_equal %rows, %c64, "not square"
+    %a = tile.require_aligned %any along 1 : memref<?x64xf16>
+    %map = tile.tensor_map %a along 1 box [64, 64] swizzle 128 : memref<?x64xf16>
+    tile.dispatch "f" in @kernels persistent clusters(%rows) cluster_size(1) threads(32) shared_bytes(0) (%map : !llvm.ptr)
+    return
+  }
+}
+
+// -----
+
+module attributes {tile.target = "sm_80"} {
+  gpu.module @kernels {
+    llvm.func @f()
+  }
+  func.func @not_serialized() {
+    %c1 = arith.constant 1 : index
+    // expected-error @below {{must first go through -tile-serialize}}
+    tile.dispatch "f" in @kernels clusters(%c1) cluster_size(1) threads(32) shared_bytes(0)
+    return
+  }
+}

@@ -1,0 +1,43 @@
+// RUN: gemm-opt %s --tile-subtile-epilogue | FileCheck %s
+
+#rows = #tile.fragment<threads = (32):([1, 0]), values = (32):([0, 1])>
+!tile = tensor<32x32xf32, #rows>
+
+// CHECK-LABEL: @two_parts
+//       CHECK: %[[SUM:.+]] = tile.fill
+//       CHECK: %[[C0:.+]] = tile.load %arg0[%arg1, %arg1] {{.*}} -> tensor<32x16xf32
+//  CHECK-NEXT: %[[S0:.+]] = tile.slice %[[SUM]][0, 0]
+//  CHECK-NEXT: %[[D0:.+]] = tile.map %[[S0]], %[[C0]]
+//       CHECK: tile.store %[[D0]], %arg0[%arg1, %arg1]
+//       CHECK: %[[FROM:.+]] = arith.addi %arg1, %c16
+//  CHECK-NEXT: %[[C1:.+]] = tile.load %arg0[%arg1, %[[FROM]]]
+//  CHECK-NEXT: %[[S1:.+]] = tile.slice %[[SUM]][0, 16]
+//  CHECK-NEXT: %[[D1:.+]] = tile.map %[[S1]], %[[C1]]
+//       CHECK: %[[TO:.+]] = arith.addi %arg1, %c16
+//  CHECK-NEXT: tile.store %[[D1]], %arg0[%arg1, %[[TO]]]
+//  CHECK-NEXT: }
+func.func @two_parts(%c: memref<?x?xf32>, %i: index, %zero: f32) {
+  tile.launch schedule(<epilogue = [32, 16]>) {
+    %sum = tile.fill %zero : !tile
+    %old = tile.load %c[%i, %i] : memref<?x?xf32> -> !tile
+    %new = tile.map %sum, %old : (!tile, !tile) -> !tile {
+    ^bb0(%x: f32, %y: f32):
+      %z = arith.addf %x, %y : f32
+      tile.yield %z : f32
+    }
+    tile.store %new, %c[%i, %i] : !tile, memref<?x?xf32>
+  }
+  return
+}
+
+// Half of the rows would leave half of the threads out.
+// CHECK-LABEL: @no_equal_parts
+//       CHECK: %[[SUM:.+]] = tile.fill
+//  CHECK-NEXT: tile.store %[[SUM]]
+func.func @no_equal_parts(%d: memref<?x?xf32>, %i: index, %zero: f32) {
+  tile.launch schedule(<epilogue = [16, 32]>) {
+    %sum = tile.fill %zero : !tile
+    tile.store %sum, %d[%i, %i] : !tile, memref<?x?xf32>
+  }
+  return
+}
