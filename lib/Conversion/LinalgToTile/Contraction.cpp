@@ -98,8 +98,6 @@ FailureOr<Contraction> tilegemm::tile::matchContraction(linalg::LinalgOp op) {
     return refuse() << "it is not a sum of products";
   if (failed(matchMaps(op, contraction)))
     return refuse() << "its maps are not those of a batch of matrix products";
-  if (!op.hasPureTensorSemantics() && !op.hasPureBufferSemantics())
-    return refuse() << "it mixes tensors and memrefs";
   contraction.a.value = op->getOperand(0);
   contraction.b.value = op->getOperand(1);
   contraction.result.value = op->getOperand(2);

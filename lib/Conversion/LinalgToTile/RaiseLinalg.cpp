@@ -136,10 +136,7 @@ static linalg::FillOp findFill(Operation *op, Value memref) {
     op = op->getPrevNode();
   while (op && isMemoryEffectFree(op));
   auto fill = dyn_cast_if_present<linalg::FillOp>(op);
-  if (fill && fill.output() == memref &&
-      fill.value().getType() == getElementTypeOrSelf(memref))
-    return fill;
-  return nullptr;
+  return fill && fill.output() == memref ? fill : nullptr;
 }
 
 LogicalResult Raiser::raiseOnMemRefs(linalg::LinalgOp op) {
@@ -207,9 +204,7 @@ LogicalResult Raiser::raise(Operation *op) {
              getAsIndexOpFoldResult(b.getContext(),
                                     splat.getType().getShape())});
       })
-      .Case([&](linalg::FillOp fill) -> LogicalResult {
-        if (fill.value().getType() != getElementTypeOrSelf(fill.output()))
-          return refuse(op) << ": the value is not of the element type";
+      .Case([&](linalg::FillOp fill) {
         return define({fill.value(), tensors[fill.output()].sizes});
       })
       .Case([&](tensor::DimOp dim) -> LogicalResult {
