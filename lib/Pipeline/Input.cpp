@@ -5,7 +5,6 @@
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Support/FileUtilities.h"
-#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 
@@ -35,12 +34,14 @@ static std::optional<size_t> findDeepBracket(StringRef text) {
   return std::nullopt;
 }
 
-llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
-tilegemm::readInput(StringRef path) {
+std::unique_ptr<llvm::MemoryBuffer> tilegemm::readInput(StringRef path,
+                                                        MLIRContext &context) {
   std::string error;
   std::unique_ptr<llvm::MemoryBuffer> file = openInputFile(path, &error);
-  if (!file)
-    return llvm::createStringError(error);
+  if (!file) {
+    emitError(UnknownLoc::get(&context), error);
+    return nullptr;
+  }
   if (isBytecode(*file))
     return file;
 
@@ -48,11 +49,10 @@ tilegemm::readInput(StringRef path) {
   bool hasMark = text.consume_front("\xEF\xBB\xBF");
   if (std::optional<size_t> at = findDeepBracket(text)) {
     StringRef before = text.take_front(*at);
-    return llvm::createStringError(
-        llvm::formatv("{0}:{1}:{2}: brackets are nested more than {3} deep",
-                      name, before.count('\n') + 1, *at - before.rfind('\n'),
-                      kMaxNesting)
-            .str());
+    emitError(FileLineColLoc::get(&context, name, before.count('\n') + 1,
+                                  *at - before.rfind('\n')))
+        << "brackets are nested more than " << kMaxNesting << " deep";
+    return nullptr;
   }
   if (hasMark)
     return llvm::MemoryBuffer::getMemBufferCopy(text, name);
@@ -62,11 +62,9 @@ tilegemm::readInput(StringRef path) {
 OwningOpRef<ModuleOp> tilegemm::parseInput(StringRef path,
                                            llvm::SourceMgr &sources,
                                            MLIRContext &context) {
-  auto file = readInput(path);
-  if (!file) {
-    emitError(UnknownLoc::get(&context), toString(file.takeError()));
+  std::unique_ptr<llvm::MemoryBuffer> file = readInput(path, context);
+  if (!file)
     return nullptr;
-  }
-  sources.AddNewSourceBuffer(std::move(*file), SMLoc());
+  sources.AddNewSourceBuffer(std::move(file), SMLoc());
   return parseSourceFile<ModuleOp>(sources, &context);
 }

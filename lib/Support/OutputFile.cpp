@@ -35,14 +35,17 @@ static Error replace(StringRef path, WriteFn write) {
 
 static Error writeTo(StringRef path, WriteFn write) {
   SmallString<128> real;
-  if (path != "-" && sys::fs::is_regular_file(path) && !sys::fs::real_path(path, real))
+  if (path != "-" && sys::fs::is_regular_file(path) &&
+      !sys::fs::real_path(path, real))
     return replace(real, write);
   bool exists = sys::fs::exists(path) || sys::fs::is_symlink_file(path);
-  return path == "-" || exists ? writeInPlace(path, write) : replace(path, write);
+  return path == "-" || exists ? writeInPlace(path, write)
+                               : replace(path, write);
 }
 
 Error tilegemm::writeOutputFile(StringRef path, WriteFn write) {
   if (Error error = writeTo(path, write))
-    return createStringError("cannot write '" + path + "': " + toString(std::move(error)));
+    return createStringError("cannot write '" + path +
+                             "': " + toString(std::move(error)));
   return Error::success();
 }

@@ -9,8 +9,9 @@ namespace tilegemm {
 
 /// Writes to `path`, or to standard output for "-". A file is replaced only by
 /// a complete one, also behind a link; a pipe or a device is written in place.
-llvm::Error writeOutputFile(llvm::StringRef path,
-                            llvm::function_ref<void(llvm::raw_ostream &)> write);
+llvm::Error
+writeOutputFile(llvm::StringRef path,
+                llvm::function_ref<void(llvm::raw_ostream &)> write);
 
 } // namespace tilegemm
 

@@ -12,9 +12,11 @@
 
 using namespace mlir;
 
-static int fail(llvm::Error error) {
-  llvm::WithColor::error() << toString(std::move(error)) << "\n";
-  return EXIT_FAILURE;
+static std::unique_ptr<llvm::MemoryBuffer> read(StringRef path) {
+  MLIRContext context(MLIRContext::Threading::DISABLED);
+  llvm::SourceMgr sources;
+  SourceMgrDiagnosticHandler diagnostics(sources, &context);
+  return tilegemm::readInput(path, context);
 }
 
 int tilegemm::optMain(int argc, char **argv) {
@@ -32,15 +34,18 @@ int tilegemm::optMain(int argc, char **argv) {
 
   // Files are read and written as in the other tools.
   llvm::InitLLVM init(argc, argv);
-  auto input = readInput(inputPath);
+  std::unique_ptr<llvm::MemoryBuffer> input = read(inputPath);
   if (!input)
-    return fail(input.takeError());
+    return EXIT_FAILURE;
   std::string output;
   llvm::raw_string_ostream os(output);
-  LogicalResult result = MlirOptMain(os, std::move(*input), registry, config);
-  if (succeeded(result) || outputPath == "-")
-    if (llvm::Error error = writeOutputFile(
-            outputPath, [&](raw_ostream &file) { file << output; }))
-      return fail(std::move(error));
+  LogicalResult result = MlirOptMain(os, std::move(input), registry, config);
+  if (failed(result) && outputPath != "-")
+    return EXIT_FAILURE;
+  if (llvm::Error error = writeOutputFile(
+          outputPath, [&](raw_ostream &file) { file << output; })) {
+    llvm::WithColor::error() << toString(std::move(error)) << "\n";
+    return EXIT_FAILURE;
+  }
   return asMainReturnCode(result);
 }

@@ -1,6 +1,7 @@
 //===- Preconditions.cpp - What threads can carry out ---------------------===//
 
 #include "Conversion/TileToThreads/Preconditions.h"
+#include "Target/Resources.h"
 #include "Tuning/Legality.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -128,6 +129,23 @@ static LogicalResult verifyOp(Operation *op, const Target &target) {
       .Default(success());
 }
 
+/// A warp that asks for registers which no other gives up waits for ever.
+static LogicalResult verifyRegisters(LaunchOp launch) {
+  int64_t threads = getThreadGroup(launch).count;
+  int64_t atLaunch = getRegistersAtLaunch(threads), wanted = 0;
+  for (RoleOp role : launch.getOps<RoleOp>()) {
+    ThreadGroup group = getThreadGroup(role);
+    wanted = (group.first == 0 ? 0 : wanted) +
+             group.count *
+                 static_cast<int64_t>(role.getRegisters().value_or(atLaunch));
+    if (wanted > threads * atLaunch)
+      return role.emitOpError("brings the roles to ")
+             << wanted << " registers, but the block has "
+             << threads * atLaunch;
+  }
+  return success();
+}
+
 LogicalResult tile::verifyReadyForThreads(LaunchOp launch,
                                           const Target &target) {
   if (!launch.getThreads())
@@ -139,5 +157,5 @@ LogicalResult tile::verifyReadyForThreads(LaunchOp launch,
         return WalkResult(
             failure(failed(verifyTiles(op)) || failed(verifyOp(op, target))));
       });
-  return failure(result.wasInterrupted());
+  return result.wasInterrupted() ? failure() : verifyRegisters(launch);
 }

@@ -260,3 +260,20 @@ module attributes {tile.target = "sm_75"} {
     return
   }
 }
+
+// -----
+
+module attributes {tile.target = "sm_90a"} {
+  func.func @too_many_registers(%n: index) {
+    tile.launch clusters(%n) threads(384) shared_bytes(0) {
+      tile.role warps 8 registers 240 {
+        tile.sync
+      }
+      // expected-error @+1 {{brings the roles to 66560 registers, but the block has 64512}}
+      tile.role warps 4 registers 40 {
+        tile.sync
+      }
+    }
+    return
+  }
+}

@@ -95,9 +95,10 @@ static ParseResult parseDigits(AsmParser &parser, StringRef name,
   std::vector<Layout::Leaf> digits;
   int64_t total = 1;
   for (auto [size, stride] : llvm::zip_equal(sizes, strides)) {
-    if (size < 1 || !inRange(size) || !inRange(total *= size) ||
+    if (size < 1 || !inRange(size) || !inRange(total * size) ||
         !llvm::all_of(stride, inRange))
       return parser.emitError(loc, "a size or stride is out of range");
+    total *= size;
     digits.push_back({size, position(stride[0], stride[1])});
   }
   layout = Layout::fromLeaves(digits);

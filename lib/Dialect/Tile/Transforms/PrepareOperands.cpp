@@ -115,18 +115,24 @@ static LogicalResult requireDisjoint(ImplicitLocOpBuilder &b,
   return success();
 }
 
-static void requireSmallSizes(ImplicitLocOpBuilder &b, const Uses &uses) {
+static LogicalResult requireSmallSizes(ImplicitLocOpBuilder &b,
+                                       const Uses &uses) {
   SetVector<Value> matrices = uses.stored;
   matrices.set_union(uses.loaded);
   for (const auto &[operand, loads] : uses.operands)
     matrices.insert(operand.first);
-  for (Value matrix : matrices)
-    for (int64_t dim : llvm::seq(getMemRefDim(matrix, 2)))
-      if (Value fits = getSize(b, matrix, dim) < kMaxSize;
-          !matchPattern(fits, m_One()))
-        cf::AssertOp::create(b, fits,
-                             "each size of a matrix must be below " +
-                                 std::to_string(kMaxSize));
+  std::string rule =
+      "each size of a matrix must be below " + std::to_string(kMaxSize);
+  for (Value matrix : matrices) {
+    for (int64_t dim : llvm::seq(getMemRefDim(matrix, 2))) {
+      Value fits = getSize(b, matrix, dim) < kMaxSize;
+      if (matchPattern(fits, m_Zero()))
+        return emitError(b.getLoc(), rule);
+      if (!matchPattern(fits, m_One()))
+        cf::AssertOp::create(b, fits, rule);
+    }
+  }
+  return success();
 }
 
 static void markWrittenArguments(const Uses &uses) {
@@ -251,9 +257,9 @@ static void specialize(ImplicitLocOpBuilder &b, LaunchOp launch,
 static LogicalResult prepare(LaunchOp launch) {
   FailureOr<Uses> uses = collectUses(launch);
   ImplicitLocOpBuilder b(launch.getLoc(), launch);
-  if (failed(uses) || failed(requireDisjoint(b, *uses)))
+  if (failed(uses) || failed(requireDisjoint(b, *uses)) ||
+      failed(requireSmallSizes(b, *uses)))
     return failure();
-  requireSmallSizes(b, *uses);
   markWrittenArguments(*uses);
   launch.setPrepared(true);
 
