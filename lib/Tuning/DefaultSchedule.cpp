@@ -32,6 +32,7 @@ private:
   SmallVector<TileShape> getBlocks() const;
   SmallVector<TileShape> getWarps(TileShape block) const;
   SmallVector<TileShape> getEpilogues(const Schedule &schedule) const;
+  int64_t chooseDepth(TileShape block) const;
   TileShape chooseCluster(TileShape block) const;
   TileShape countTiles(TileShape block) const;
 
@@ -45,6 +46,10 @@ private:
 
 /// What a size that is known only at launch is taken to be.
 constexpr int64_t kLargeSize = 8192;
+
+constexpr TileShape kLargestTile = {128, 256};
+/// A line of the cache, and of the widest swizzle.
+constexpr int64_t kLineBytes = 128;
 
 static int64_t orLarge(int64_t size) {
   return ShapedType::isDynamic(size) ? kLargeSize : std::max<int64_t>(size, 1);
@@ -70,13 +75,6 @@ Completion::Completion(ScheduleAttr given, const Problem &problem,
   common.group = given.getGroup().value_or(8);
   common.store =
       given.getStore().value_or(tma ? StoreKind::Tma : StoreKind::Coalesced);
-
-  // Lines of 128 bytes suit TMA. Half that keeps cp.async's ring deep within
-  // the smaller shared memories.
-  int64_t lineBytes = tma || problem.operands.a.isF64() ? 128 : 64;
-  common.blockK = given.getBlock()
-                      ? given.getBlock()[2]
-                      : lineBytes / problem.operands.elementBytes();
 }
 
 MmaKind Completion::chooseMma() const {
@@ -110,9 +108,15 @@ SmallVector<TileShape> Completion::getBlocks() const {
     return {{2 * m, 4 * n}, {2 * m, 2 * n}, {m, n}};
   }
   if (common.mma == MmaKind::Wgmma)
-    return {{128, 256}, {128, 192}, {128, 128}, {128, 64},
-            {64, 128},  {64, 64},   {64, 32}};
-  return {{128, 128}, {128, 64}, {64, 128}, {64, 64}, {32, 64}, {32, 32}};
+    return {kLargestTile, {128, 192}, {128, 128}, {128, 64},
+            {64, 128},    {64, 64},   {64, 32}};
+  SmallVector<TileShape> blocks = {{128, 128}, {128, 64}, {64, 128},
+                                   {64, 64},   {32, 64},  {32, 32}};
+  // The largest tile pays only if three deep stages of it fit.
+  int64_t ringBytes = 3 * (kLargestTile[0] + kLargestTile[1]) * kLineBytes;
+  if (common.mma == MmaKind::MmaSync && ringBytes < target.sharedBytes)
+    blocks.insert(blocks.begin(), kLargestTile);
+  return blocks;
 }
 
 SmallVector<TileShape> Completion::getWarps(TileShape block) const {
@@ -154,7 +158,8 @@ Completion::getEpilogues(const Schedule &schedule) const {
   if (schedule.store == StoreKind::Direct || problem.outputs.empty())
     return {schedule.block};
   // Rows of 128 bytes if they can be had, else the nearest width that works.
-  int64_t ideal = 128 / getElementBytes(problem.outputs.front().elementType);
+  int64_t ideal =
+      kLineBytes / getElementBytes(problem.outputs.front().elementType);
   SmallVector<TileShape> subtiles;
   for (int64_t width = std::min(ideal, columns); width > 0; --width)
     if (columns % width == 0 && width % 8 == 0)
@@ -183,6 +188,16 @@ TileShape Completion::countTiles(TileShape block) const {
           llvm::divideCeilSigned(orLarge(problem.n), block[1])};
 }
 
+int64_t Completion::chooseDepth(TileShape block) const {
+  if (given.getBlock())
+    return given.getBlock()[2];
+  // Whole lines halve the barriers. But without a producer, a small block needs
+  // others beside it on its SM to hide its loads, and so a small ring.
+  bool whole = common.copy == CopyKind::Tma || block == kLargestTile ||
+               problem.operands.a.isF64();
+  return kLineBytes / (whole ? 1 : 2) / problem.operands.elementBytes();
+}
+
 TileShape Completion::chooseCluster(TileShape block) const {
   if (given.getCluster())
     return toShape(given.getCluster());
@@ -201,6 +216,7 @@ SmallVector<Schedule> Completion::getCandidates() const {
     for (TileShape warp : getWarps(block)) {
       Schedule &schedule = candidates.emplace_back(common);
       schedule.block = block;
+      schedule.blockK = chooseDepth(block);
       schedule.warp = warp;
       schedule.cluster = chooseCluster(block);
     }

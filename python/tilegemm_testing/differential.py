@@ -22,7 +22,7 @@ from pathlib import Path
 
 from tilegemm_testing import machine, problems, schedules
 
-_DRAWS_PER_SCHEDULE = 60
+_DRAWS_PER_SCHEDULE = 400
 # Below this share of legal draws, the compiler refuses what it should take.
 _LEAST_LEGAL_SHARE = 0.15
 _DRAWS_TO_JUDGE_SHARE = 100

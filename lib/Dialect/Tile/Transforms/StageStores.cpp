@@ -86,13 +86,19 @@ static void stageStores(LaunchOp launch) {
   if (kind == StoreKind::Direct)
     return;
 
+  // The schedule leaves room for its subtile, and for nothing larger.
+  DenseI64ArrayAttr subtile = schedule ? schedule.getEpilogue() : nullptr;
+  auto fits = [&](RankedTensorType tile) {
+    return !subtile || tile.getNumElements() <= subtile[0] * subtile[1];
+  };
+
   llvm::MapVector<std::pair<Block *, Type>, SmallVector<StoreOp>> sequences;
   launch.walk([&](StoreOp store) {
     RankedTensorType tile = store.getValue().getType();
     int dim = guessContiguousDim(store.getMatrix());
     BufferType buffer =
         getStagingBuffer(getTileShape(tile), tile.getElementType(), dim);
-    if (!tile.getEncoding() || !buffer ||
+    if (!tile.getEncoding() || !buffer || !fits(tile) ||
         store.getValue().getDefiningOp<ReadOp>())
       return;
     if (kind == StoreKind::Tma &&
