@@ -58,6 +58,7 @@ struct HeuristicResult {
   int reserved[4];
 };
 
+// NOLINTBEGIN(readability-identifier-naming): cuBLASLt chose these names.
 /// Each member is the library's function with the prefix "cublasLt".
 struct Api {
   Status (*Create)(Handle *);
@@ -85,6 +86,7 @@ struct Api {
                    Layout, void *d, Layout, const Algorithm *, void *workspace,
                    size_t workspaceBytes, void *stream);
 };
+// NOLINTEND(readability-identifier-naming)
 
 } // namespace tilegemm::exec::cublas
 

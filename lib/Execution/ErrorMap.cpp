@@ -95,6 +95,7 @@ std::string ErrorMap::describe(TileSize tile, Lookup lookup,
   os << "\n  rows: " << formatRuns(inRow)
      << "\n  columns: " << formatRuns(inColumn);
   std::vector<std::string> tiles;
+  tiles.reserve(perTile.size());
   for (const auto &[index, wrong] : perTile)
     tiles.push_back(formatIndex(index) + " has " + itostr(wrong));
   if (!tiles.empty())

@@ -62,6 +62,7 @@ private:
   Error loadFunctions();
   Error check(CUresult result) const;
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): declares the driver's name.
 #define TILEGEMM_DECLARE(function) decltype(&::function) function = nullptr;
   TILEGEMM_TIMER_FUNCTIONS(TILEGEMM_DECLARE)
 #undef TILEGEMM_DECLARE
@@ -81,9 +82,9 @@ Error CudaTimer::loadFunctions() {
     return makeError("no CUDA driver: {0}", dlerror());
 #define TILEGEMM_QUOTE(name) #name
 #define TILEGEMM_RESOLVE(function)                                             \
-  function = reinterpret_cast<decltype(function)>(                             \
+  (function) = reinterpret_cast<decltype(function)>(                           \
       dlsym(library, TILEGEMM_QUOTE(function)));                               \
-  if (!function)                                                               \
+  if (!(function))                                                             \
     return makeError("the CUDA driver lacks {0}", TILEGEMM_QUOTE(function));
   TILEGEMM_TIMER_FUNCTIONS(TILEGEMM_RESOLVE)
 #undef TILEGEMM_RESOLVE

@@ -54,7 +54,7 @@ llvm::Expected<JitFunction> exec::jitPacked(ModuleOp module, StringRef name,
 }
 
 llvm::Expected<JitFunction> exec::jitEntry(ModuleOp module, StringRef name) {
-#define TILEGEMM_SYMBOL(function) JitSymbol(#function, &function)
+#define TILEGEMM_SYMBOL(function) JitSymbol(#function, &(function))
   JitSymbol abi[] = {TILEGEMM_SYMBOL(tilegemmAbiBegin),
                      TILEGEMM_SYMBOL(tilegemmAbiBindArgument),
                      TILEGEMM_SYMBOL(tilegemmAbiBindResult),

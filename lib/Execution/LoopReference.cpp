@@ -158,7 +158,7 @@ void LoopReference::execute(const Program &program,
   for (Shape &argument : arguments)
     pointers.push_back(argument.data());
   for (void *&pointer : pointers)
-    packed.push_back(&pointer);
+    packed.push_back(static_cast<void *>(&pointer));
   reinterpret_cast<void (*)(void **)>(program.function.get())(packed.data());
 
   for (auto [type, descriptor, input] :

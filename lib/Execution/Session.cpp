@@ -206,6 +206,7 @@ Error Session::bench(const RaceOptions &options) {
     return memory.takeError();
 
   std::vector<Contestant> contestants;
+  contestants.reserve(setup.candidates.size() + 1);
   for (const Candidate &candidate : setup.candidates)
     contestants.push_back([&](void *stream, int64_t copy) {
       return memory->launch(candidate.entry, stream, copy);

@@ -35,7 +35,8 @@ Expected<TensorSpec> exec::parseTensorSpec(StringRef text) {
     size_t comma = text.rfind(',');
     StringRef option = comma == StringRef::npos ? text : text.substr(comma + 1);
     if (option.consume_front("strides=")) {
-      if (!(spec.strides = parseShape(option)))
+      spec.strides = parseShape(option);
+      if (!spec.strides)
         return makeError("strides must look like 64x1, not '{0}'", option);
     } else if (option.consume_front("offset=")) {
       if (option.getAsInteger(10, spec.offset.emplace()) || *spec.offset < 0)
@@ -49,11 +50,14 @@ Expected<TensorSpec> exec::parseTensorSpec(StringRef text) {
 
   if (spec.offset > kMaxElements)
     return makeError("an offset must be at most 2^48");
-  if (text.ends_with(".npy"))
+  if (text.ends_with(".npy")) {
     spec.path = text;
-  else if (!text.empty() && !(spec.shape = parseShape(text)))
-    return makeError("'{0}' is neither a .npy file nor sizes such as 13x41",
-                     text);
+  } else if (!text.empty()) {
+    spec.shape = parseShape(text);
+    if (!spec.shape)
+      return makeError("'{0}' is neither a .npy file nor sizes such as 13x41",
+                       text);
+  }
   return spec;
 }
 

@@ -19,7 +19,7 @@ static std::optional<size_t> findDeepBracket(StringRef text) {
     if (rest.starts_with("//")) {
       i += std::min(rest.find('\n'), rest.size());
     } else if (rest.front() == '"') {
-      while (++i < text.size() && text[i] != '"' && text[i] != '\n')
+      for (++i; i < text.size() && text[i] != '"' && text[i] != '\n'; ++i)
         i += text[i] == '\\' ? 1 : 0;
     } else if (rest.starts_with("->") || rest.starts_with(">=") ||
                rest.starts_with("<=")) {

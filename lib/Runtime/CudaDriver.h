@@ -37,7 +37,7 @@
   X(cuTensorMapEncodeTiled)
 
 typedef struct CudaDriver {
-#define TILEGEMM_DECLARE(function) __typeof__(function) *function;
+#define TILEGEMM_DECLARE(function) __typeof__(function) *(function);
   TILEGEMM_CUDA_FUNCTIONS(TILEGEMM_DECLARE)
 #undef TILEGEMM_DECLARE
 } CudaDriver;

@@ -105,31 +105,37 @@ static const char *allocate(void *, size_t bytes, void **memory) {
   return nullptr;
 }
 
+static const char *copyBytes(void *, void *to, const void *from, size_t bytes) {
+  std::copy_n(static_cast<const char *>(from), bytes, static_cast<char *>(to));
+  return nullptr;
+}
+
+static const char *encode(void *, void *map,
+                          const TileGemmTensorMapRecipe *recipe) {
+  return keep(encodeTensorMap(map, *recipe));
+}
+
+static const char *countClusters(void *self, const TileGemmKernel *kernel,
+                                 int64_t *clusters) {
+  return static_cast<Simulator *>(self)->getResidentClusters(*kernel,
+                                                             *clusters);
+}
+
+static const char *launchKernel(void *self, const TileGemmLaunch *launch) {
+  return static_cast<Simulator *>(self)->launch(*launch);
+}
+
 TileGemmDevice *tilegemm::sim::createDevice(const Options &options,
                                             Statistics *statistics) {
-  TileGemmBackend backend = {};
-  backend.location = {kDLCPU, 0};
-  backend.allocate = allocate;
-  backend.deallocate = [](void *, void *memory) { std::free(memory); };
-  backend.copy = [](void *, void *to, const void *from,
-                    size_t bytes) -> const char * {
-    std::copy_n(static_cast<const char *>(from), bytes,
-                static_cast<char *>(to));
-    return nullptr;
-  };
-  backend.synchronize = [](void *, void *) -> const char * { return nullptr; };
-  backend.encodeTensorMap = [](void *, void *map,
-                               const TileGemmTensorMapRecipe *recipe) {
-    return keep(encodeTensorMap(map, *recipe));
-  };
-  backend.residentClusters = [](void *self, const TileGemmKernel *kernel,
-                                int64_t *clusters) {
-    return static_cast<Simulator *>(self)->getResidentClusters(*kernel,
-                                                               *clusters);
-  };
-  backend.launch = [](void *self, const TileGemmLaunch *launch) {
-    return static_cast<Simulator *>(self)->launch(*launch);
-  };
-  backend.destroy = [](void *self) { delete static_cast<Simulator *>(self); };
+  TileGemmBackend backend = {
+      .location = {kDLCPU, 0},
+      .allocate = allocate,
+      .deallocate = [](void *, void *memory) { std::free(memory); },
+      .copy = copyBytes,
+      .synchronize = [](void *, void *) -> const char * { return nullptr; },
+      .encodeTensorMap = encode,
+      .residentClusters = countClusters,
+      .launch = launchKernel,
+      .destroy = [](void *self) { delete static_cast<Simulator *>(self); }};
   return tilegemmCreateDevice(&backend, new Simulator(options, statistics));
 }

@@ -15,6 +15,8 @@
 #include "llvm/Support/Program.h"
 #include "llvm/Support/Regex.h"
 
+#include <tuple>
+
 using namespace llvm;
 using namespace tilegemm;
 
@@ -80,7 +82,9 @@ Expected<Cubin> tilegemm::assemble(StringRef ptx, const Target &target) {
           sys::fs::createUniqueDirectory("tilegemm", folder))
     return createStringError("cannot make a temporary folder for ptxas: " +
                              error.message());
-  scope_exit removeFolder([&] { (void)sys::fs::remove_directories(folder); });
+  // A folder that is left behind is no reason to fail the compilation.
+  scope_exit removeFolder(
+      [&] { std::ignore = sys::fs::remove_directories(folder); });
   std::string input = (folder + "/kernels.ptx").str();
   std::string output = (folder + "/kernels.cubin").str();
   std::string logPath = (folder + "/log").str();

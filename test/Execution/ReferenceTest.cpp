@@ -76,7 +76,7 @@ protected:
 
 TEST_F(References, AgreeOnGeneratedProblems) {
   // K is long enough for sums in 16 bits to go wrong.
-  constexpr int64_t B = 2, M = 3, N = 5, K = 3000;
+  constexpr int64_t batches = 2, rows = 3, columns = 5, depth = 3000;
   for (const ProblemOptions &options :
        std::vector<ProblemOptions>{{"3x5x3000", "bf16", "", "nt", false},
                                    {"2x3x5x3000", "f16", "f32", "tn", true},
@@ -90,22 +90,25 @@ TEST_F(References, AgreeOnGeneratedProblems) {
     load(problem.source, problem.operandShapes);
     bool isBatched = placements[0].shape.size() == 3;
     EXPECT_EQ(estimateMultiplyAdds(function, placements),
-              (isBatched ? B : 1) * M * N * K);
+              (isBatched ? batches : 1) * rows * columns * depth);
 
     auto read = [&](int operand, int64_t index) {
       double value = inputs[operand].get(index);
       return options.dtype == "u8" && value < 0 ? value + 256 : value;
     };
     HostTensor c(signature.results[0].element,
-                 isBatched ? Shape{B, M, N} : Shape{M, N});
+                 isBatched ? Shape{batches, rows, columns}
+                           : Shape{rows, columns});
     for (int64_t i = 0; i < c.size(); ++i) {
-      int64_t b = i / N / M, m = i / N % M, n = i % N;
+      int64_t b = i / columns / rows, m = i / columns % rows, n = i % columns;
       double sum = 0;
-      for (int64_t k = 0; k < K; ++k)
-        sum += read(0, b * M * K +
-                           (options.layout[0] == 'n' ? m * K + k : k * M + m)) *
-               read(1, b * N * K +
-                           (options.layout[1] == 'n' ? k * N + n : n * K + k));
+      for (int64_t k = 0; k < depth; ++k)
+        sum += read(0, b * rows * depth + (options.layout[0] == 'n'
+                                               ? m * depth + k
+                                               : k * rows + m)) *
+               read(1, b * columns * depth + (options.layout[1] == 'n'
+                                                  ? k * columns + n
+                                                  : n * depth + k));
       c.set(i, sum);
     }
     expectAnswer(2, std::move(c));

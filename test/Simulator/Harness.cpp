@@ -105,7 +105,8 @@ std::string KernelTest::run(const std::string &body) {
       {"in", inView},
       {"out", {out.bytes, TILEGEMM_I8, 1, {kBufferBytes}, {1}}}};
   void *buffers[] = {in.bytes, out.bytes};
-  void *parameters[] = {&buffers[0], &buffers[1], encoded};
+  void *parameters[] = {static_cast<void *>(&buffers[0]),
+                        static_cast<void *>(&buffers[1]), encoded};
   TileGemmLaunch launch = {&kernel, clusters, parameters, nullptr, regions, 2};
   const char *error = device->backend.launch(device->self, &launch);
   return error ? error : "";

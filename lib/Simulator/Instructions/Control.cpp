@@ -82,7 +82,7 @@ Semantics doNothing() {
 }
 
 Semantics predicated(size_t slot, Semantics semantics) {
-  return [=](Thread &thread) {
+  return [slot, semantics = std::move(semantics)](Thread &thread) {
     if (thread.get<uint8_t>(slot) & 1)
       semantics(thread);
   };

@@ -84,12 +84,12 @@ struct Thread {
   template <typename T = uint32_t>
   T get(size_t slot) const {
     T value;
-    std::memcpy(&value, &slots[slot], sizeof(T));
+    std::memcpy(static_cast<void *>(&value), &slots[slot], sizeof(T));
     return value;
   }
   template <typename T>
   void set(size_t slot, T value) {
-    std::memcpy(&slots[slot], &value, sizeof(T));
+    std::memcpy(&slots[slot], static_cast<const void *>(&value), sizeof(T));
   }
 
   // Scheduling.
@@ -107,7 +107,7 @@ struct Thread {
   /// current instruction.
   template <typename... Args>
   [[noreturn]] void fail(Fault fault, const char *details, Args... args) {
-    report(fault, format(details, args...));
+    report(fault, format(details, std::move(args)...));
     halt();
   }
   void report(Fault fault, llvm::StringRef details);

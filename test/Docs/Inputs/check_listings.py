@@ -6,14 +6,14 @@ import sys
 from pathlib import Path
 
 
-def normalize(line):
+def normalize(line: str) -> str:
     """Drops the names of values, and the numbers of aliases."""
     line = re.sub(r"%\w+", "%", line)
     line = re.sub(r"([#!](?:buffer|fragment|ring|schedule))\d+", r"\1", line)
     return " ".join(line.split())
 
 
-def check(command, listing, root):
+def check(command: str, listing: str, root: Path) -> None:
     run = subprocess.run(
         command, shell=True, cwd=root, check=True, capture_output=True, text=True
     )
