@@ -118,10 +118,14 @@ static Value isAligned(RuntimeCalls &b, Value matrix, unsigned dim) {
   Int aligned = (address % kChunkBytes).equals(0) &
                 Int(b, view.strides[unit]).equals(1) &
                 (Int(b, view.sizes[unit]) % chunk).equals(0);
-  for (int64_t other : llvm::seq(std::ssize(view.sizes)))
+  // A tensor map takes strides from 0 to 2^40 bytes.
+  int64_t limit = (int64_t{1} << 40) / getElementBytes(matrix.getType());
+  for (int64_t other : llvm::seq(std::ssize(view.sizes))) {
+    Int stride(b, view.strides[other]);
     if (other != unit)
       aligned = aligned & ((Int(b, view.sizes[other]) < 2) |
-                           (Int(b, view.strides[other]) % chunk).equals(0));
+                           ((stride % chunk).equals(0) & (stride < limit)));
+  }
   return aligned;
 }
 

@@ -118,6 +118,8 @@ LogicalResult tilegemm::tile::buildGemm(ImplicitLocOpBuilder &b,
              << getElementTypeOrSelf(lhs) << " and "
              << getElementTypeOrSelf(rhs) << " in " << resultType
              << "; integer operands are i8, with sums of at most 32 bits";
+    for (Value operand : {lhs, rhs})
+      RequireDisjointOp::create(b, buffers.result, operand, /*or_same=*/false);
     lhs = applyCasts(b, lhs, contraction.a.casts);
     rhs = applyCasts(b, rhs, contraction.b.casts);
   }

@@ -51,7 +51,7 @@ static LogicalResult convertTiles(LaunchOp launch, const Target &gpu) {
                                                        target);
   ThreadPatterns threadPatterns(patterns, converter, gpu);
   populateElementwisePatterns(threadPatterns);
-  populateGlobalMemoryPatterns(threadPatterns);
+  populateGlobalMemoryPatterns(threadPatterns, launch);
   populateSharedMemoryPatterns(threadPatterns);
   populateCopyPatterns(threadPatterns);
   populateMmaPatterns(threadPatterns);

@@ -126,10 +126,10 @@ static LogicalResult expand(Operation *op) {
 namespace {
 struct ExpandFp8Pass : tile::impl::ExpandFp8PassBase<ExpandFp8Pass> {
   void runOnOperation() override {
-    getOperation().walk([&](Operation *op) {
-      if (failed(expand(op)))
-        signalPassFailure();
-    });
+    WalkResult result = getOperation().walk(
+        [](Operation *op) { return WalkResult(expand(op)); });
+    if (result.wasInterrupted())
+      signalPassFailure();
   }
 };
 } // namespace

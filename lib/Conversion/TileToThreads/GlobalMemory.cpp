@@ -11,19 +11,20 @@ using namespace mlir;
 using namespace tilegemm;
 using namespace tilegemm::tile;
 
-static ValueRuns getRuns(const Fragment &fragment, Value matrix,
-                         ValueRange indices) {
-  std::optional<int> dim = getAlignedDim(matrix, indices);
-  return fragment.runs(dim.value_or(1),
-                       dim ? getChunkElements(matrix.getType()) : 1);
+template <typename Op>
+static ValueRuns getRuns(Op access, Type tile) {
+  std::optional<int> dim =
+      getAlignedDim(access.getMatrix(), access.getIndices());
+  return getFragment(tile).runs(dim.value_or(1),
+                                dim ? getChunkElements(tile) : 1);
 }
 
-static Replacements lowerLoad(ThreadBuilder &b, LoadOp op, Adaptor<LoadOp>) {
+static Replacements lowerLoad(ThreadBuilder &b, LoadOp op,
+                              const ValueRuns &runs) {
   Fragment fragment = getFragment(op.getType());
   Type storage = getStorageType(op.getType().getElementType());
   GlobalAddresses addresses(b, op.getMatrix(), op.getIndices(),
                             fragment.threads());
-  ValueRuns runs = getRuns(fragment, op.getMatrix(), op.getIndices());
   Type runType =
       runs.length == 1 ? storage : VectorType::get(runs.length, storage);
   Value zeros = arith::ConstantOp::create(b, b.getZeroAttr(runType));
@@ -45,12 +46,11 @@ static Replacements lowerLoad(ThreadBuilder &b, LoadOp op, Adaptor<LoadOp>) {
 }
 
 static Replacements lowerStore(ThreadBuilder &b, StoreOp op,
-                               Adaptor<StoreOp> adaptor) {
+                               ValueRange registers, const ValueRuns &runs) {
   Fragment fragment = getFragment(op.getValue().getType());
   GlobalAddresses addresses(b, op.getMatrix(), op.getIndices(),
                             fragment.threads());
-  ValueRuns runs = getRuns(fragment, op.getMatrix(), op.getIndices());
-  SmallVector<Value> values = b.unpack(adaptor.getValue());
+  SmallVector<Value> values = b.unpack(registers);
   Int isOwner = b.isOwner(fragment.threads());
   for (int64_t start : runs.starts) {
     int64_t position = fragment.values()(start);
@@ -62,7 +62,21 @@ static Replacements lowerStore(ThreadBuilder &b, StoreOp op,
   return {};
 }
 
-void tile::populateGlobalMemoryPatterns(ThreadPatterns &patterns) {
-  patterns.add<LoadOp>(lowerLoad);
-  patterns.add<StoreOp>(lowerStore);
+void tile::populateGlobalMemoryPatterns(ThreadPatterns &patterns,
+                                        LaunchOp launch) {
+  // Decided now: once a loop is converted, its old index no longer leads to it.
+  auto runs = std::make_shared<DenseMap<Operation *, ValueRuns>>();
+  launch.walk([&](Operation *op) {
+    if (auto load = dyn_cast<LoadOp>(op))
+      (*runs)[op] = getRuns(load, load.getType());
+    else if (auto store = dyn_cast<StoreOp>(op))
+      (*runs)[op] = getRuns(store, store.getValue().getType());
+  });
+  patterns.add<LoadOp>([runs](ThreadBuilder &b, LoadOp op, auto) {
+    return lowerLoad(b, op, runs->at(op));
+  });
+  patterns.add<StoreOp>(
+      [runs](ThreadBuilder &b, StoreOp op, Adaptor<StoreOp> adaptor) {
+        return lowerStore(b, op, adaptor.getValue(), runs->at(op));
+      });
 }

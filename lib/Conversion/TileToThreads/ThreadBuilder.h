@@ -127,7 +127,7 @@ template <typename Op>
 using Adaptor = ThreadPatterns::Adaptor<Op>;
 
 void populateElementwisePatterns(ThreadPatterns &patterns);
-void populateGlobalMemoryPatterns(ThreadPatterns &patterns);
+void populateGlobalMemoryPatterns(ThreadPatterns &patterns, LaunchOp launch);
 void populateSharedMemoryPatterns(ThreadPatterns &patterns);
 void populateCopyPatterns(ThreadPatterns &patterns);
 void populateMmaPatterns(ThreadPatterns &patterns);

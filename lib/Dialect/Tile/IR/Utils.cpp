@@ -117,6 +117,8 @@ static bool isMultipleOf(Value value, int64_t unit, int depth = 8) {
            isMultiple(loop.getLowerBound()) && isMultiple(loop.getStep());
   }
   Operation *op = value.getDefiningOp();
+  if (isa<arith::SelectOp>(op))
+    return llvm::all_of(op->getOperands().drop_front(), isMultiple);
   if (isa<arith::MulIOp>(op))
     return llvm::any_of(op->getOperands(), isMultiple);
   return isa<arith::AddIOp, arith::SubIOp, arith::IndexCastOp,

@@ -13,6 +13,10 @@ constexpr int64_t kMaxBlockThreads = 1024;
 /// The widest access of a thread, and the unit of TMA, ldmatrix and swizzles.
 constexpr int64_t kChunkBytes = 16;
 
+/// No matrix has this many rows or columns. Kernels count them in 32 bits, and
+/// may overhang by a cluster.
+constexpr int64_t kMaxSize = (int64_t{1} << 31) - 8 * kPositionPitch;
+
 /// The bytes in an element of `type`, which may be a tile, buffer or memref.
 int64_t getElementBytes(mlir::Type type);
 inline int64_t getChunkElements(mlir::Type type) {

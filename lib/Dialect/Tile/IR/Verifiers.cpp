@@ -22,6 +22,30 @@ FailureOr<Type> verifyProduct(Operation *op, Type a, Type b, bool anyUnsigned,
   return sum;
 }
 
+bool isScalarArith(Operation *op) {
+  return isa_and_present<arith::ArithDialect>(op->getDialect()) &&
+         llvm::all_of(op->getResultTypes(),
+                      [](Type type) { return type.isIntOrIndexOrFloat(); });
+}
+
+LogicalResult verifyComputable(Operation *op) {
+  for (ValueRange values :
+       {ValueRange(op->getOperands()), ValueRange(op->getResults())})
+    for (Type type : values.getTypes())
+      if (type.isFloat()
+              ? !isElementType(type)
+              : type.isInteger() && type.getIntOrFloatBitWidth() > 64)
+        return op->emitOpError("cannot use ") << type << " in a kernel";
+  // LLVM's NVPTX back end drops the mode, and approximates the remainder.
+  auto truncation = dyn_cast<arith::TruncFOp>(op);
+  constexpr auto kNearest = arith::RoundingMode::to_nearest_even;
+  if (truncation && truncation.getRoundingmode().value_or(kNearest) != kNearest)
+    return op->emitOpError("can only round to nearest even in a kernel");
+  if (isa<arith::RemFOp>(op))
+    return op->emitOpError("is not supported in a kernel");
+  return success();
+}
+
 LogicalResult verifyScalarRegion(Region &region, TypeRange arguments,
                                  TypeRange results) {
   Operation *op = region.getParentOp();
@@ -31,11 +55,12 @@ LogicalResult verifyScalarRegion(Region &region, TypeRange arguments,
   auto yield = dyn_cast<YieldOp>(body.back());
   if (!yield || TypeRange(yield.getValues()) != results)
     return op->emitOpError("expects a region that yields (") << results << ")";
-  auto isScalar = [](Type type) { return type.isIntOrIndexOrFloat(); };
-  for (Operation &inner : body.without_terminator())
-    if (!isa_and_present<arith::ArithDialect>(inner.getDialect()) ||
-        !llvm::all_of(inner.getResultTypes(), isScalar))
+  for (Operation &inner : body.without_terminator()) {
+    if (!isScalarArith(&inner))
       return inner.emitOpError("is not an arith op on scalars");
+    if (failed(verifyComputable(&inner)))
+      return failure();
+  }
   return success();
 }
 

@@ -13,6 +13,10 @@ mlir::FailureOr<mlir::Type> verifyProduct(mlir::Operation *op, mlir::Type a,
                                           mlir::Type b, bool anyUnsigned,
                                           bool tf32);
 
+bool isScalarArith(mlir::Operation *op);
+/// Checks that a GPU gives the exact result of such an op.
+mlir::LogicalResult verifyComputable(mlir::Operation *op);
+
 /// Checks that `region` computes `results` from `arguments` with arith ops.
 mlir::LogicalResult verifyScalarRegion(mlir::Region &region,
                                        mlir::TypeRange arguments,

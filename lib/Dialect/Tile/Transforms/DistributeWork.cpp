@@ -16,6 +16,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dialect/Tile/IR/Verifiers.h"
 #include "Dialect/Tile/Transforms/Builders.h"
 #include "Tuning/Legality.h"
 
@@ -37,13 +38,12 @@ constexpr int64_t kMaxPatches = (int64_t{1} << 31) - (int64_t{1} << 16);
 
 /// Checks that the kernel holds only what the later passes can lower.
 static LogicalResult verifyTileProgram(ForTilesOp tiles) {
-  auto isScalar = [](Type type) { return type.isIntOrIndexOrFloat(); };
   WalkResult result = tiles.getBody()->walk([&](Operation *op) -> WalkResult {
     if (isa<LoadOp, StoreOp, FillOp, MmaOp, MapOp, YieldOp, ReduceOp, ConvertOp,
-            scf::ForOp, scf::IfOp, scf::YieldOp>(op) ||
-        (isa_and_present<arith::ArithDialect>(op->getDialect()) &&
-         llvm::all_of(op->getResultTypes(), isScalar)))
+            scf::ForOp, scf::IfOp, scf::YieldOp>(op))
       return success();
+    if (isScalarArith(op))
+      return verifyComputable(op);
     return op->emitOpError("cannot be part of a program on tiles");
   });
   return failure(result.wasInterrupted());
@@ -74,6 +74,41 @@ static FailureOr<ForTilesOp> isolateWorkLoop(LaunchOp launch) {
   if (failed(verifyTileProgram(tiles)))
     return failure();
   return tiles;
+}
+
+/// Whether `bound` is the size of `matrix` along `dim`.
+static bool isSizeOf(Value bound, Value matrix, int dim) {
+  if (auto aligned = matrix.getDefiningOp<RequireAlignedOp>())
+    matrix = aligned.getMatrix();
+  int64_t index = getMemRefDim(matrix, dim);
+  if (auto size = bound.getDefiningOp<memref::DimOp>())
+    return size.getSource() == matrix && size.getConstantIndex() == index;
+  if (auto alloc = matrix.getDefiningOp<memref::AllocOp>())
+    return isEqualConstantIntOrValue(alloc.getMixedSizes()[index], bound);
+  return isConstantIntValue(
+      bound, cast<MemRefType>(matrix.getType()).getDimSize(index));
+}
+
+/// A block whose tile lies past the bounds still runs, to load its share for
+/// its cluster. Its stores must miss the matrix, if they would not do so
+/// anyway.
+static void divertOverhangingStores(ForTilesOp tiles, TileShape cluster) {
+  for (int dim : {0, 1}) {
+    Value index = tiles.getBody()->getArguments().take_back(2)[dim];
+    Value bound = tiles.getBounds().take_back(2)[dim];
+    std::optional<int64_t> size = getConstantIntValue(bound);
+    int64_t step = tiles.getSteps().take_back(2)[dim];
+    if (cluster[dim] == 1 ||
+        (size && llvm::divideCeilSigned(*size, step) % cluster[dim] == 0))
+      continue;
+    tiles.walk([&](StoreOp store) {
+      OpOperand &own = store->getOpOperands().take_back(2)[dim];
+      if (own.get() == index && isSizeOf(bound, store.getMatrix(), dim))
+        return;
+      ImplicitLocOpBuilder b(store.getLoc(), store);
+      own.set((Int(b, index) < bound).select(Int(b, own.get()), kMaxSize));
+    });
+  }
 }
 
 /// The row and column of patch `id`, among `rows` by `columns`.
@@ -125,6 +160,7 @@ static LogicalResult distribute(LaunchOp launch) {
   // reach a division that folds.
   ImplicitLocOpBuilder b(tiles->getLoc(), launch);
   TileShape cluster = launch.getClusterShape();
+  divertOverhangingStores(*tiles, cluster);
   SmallVector<int64_t> spans(tiles->getSteps());
   spans.end()[-2] *= cluster[0];
   spans.end()[-1] *= cluster[1];

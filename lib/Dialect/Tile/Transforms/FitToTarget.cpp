@@ -46,6 +46,8 @@ static void fitProduct(GemmOp gemm, const Target &target, bool allowTF32) {
   Type wide = operands.a.isFloat(8) ? b.getF16Type() : b.getF32Type();
   for (OpOperand *operand : {&gemm.getAMutable(), &gemm.getBMutable()}) {
     Value matrix = operand->get();
+    for (Value output : gemm.getOutputs())
+      RequireDisjointOp::create(b, output, matrix, /*or_same=*/false);
     operand->set(
         buildWorkspaceCopy(b, matrix, guessContiguousDim(matrix), /*pad=*/false,
                            wide, [&](ImplicitLocOpBuilder &b, Value element) {

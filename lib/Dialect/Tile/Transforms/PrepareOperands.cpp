@@ -34,9 +34,6 @@ using namespace mlir;
 using namespace tilegemm;
 using namespace tilegemm::tile;
 
-/// Kernels count rows and columns in 32 bits, and may overhang by a cluster.
-constexpr int64_t kMaxSize = (int64_t{1} << 31) - 8 * kPositionPitch;
-
 namespace {
 /// The matrices of a launch, by their use.
 struct Uses {
@@ -61,24 +58,67 @@ static std::optional<int> getOperandDim(LoadOp load, ScheduleAttr schedule) {
   return std::nullopt;
 }
 
-static FailureOr<Uses> collectUses(LaunchOp launch) {
-  Uses uses;
-  WalkResult result = launch.walk([&](Operation *op) -> WalkResult {
-    if (auto store = dyn_cast<StoreOp>(op))
-      uses.stored.insert(store.getMatrix());
+/// Whether a loop around both ops may take one of them to a tile that the other
+/// has been to: any loop but one that steps both through the same tiles.
+static bool canRevisit(Operation *first, ValueRange firstIndices,
+                       StoreOp second) {
+  for (auto loop = first->getParentOfType<scf::ForOp>();
+       loop && isInLaunch(loop); loop = loop->getParentOfType<scf::ForOp>()) {
+    auto moves = [&](Value index) {
+      return !loop.isDefinedOutsideOfLoop(index);
+    };
+    if (loop->isAncestor(second) &&
+        (!llvm::equal(firstIndices, second.getIndices()) ||
+         llvm::none_of(firstIndices, moves)))
+      return true;
+  }
+  return false;
+}
+
+/// Nothing orders a kernel's store before its later accesses. This refuses the
+/// programs that evidently rely on that.
+static LogicalResult verifyOrder(StoreOp store, ArrayRef<Operation *> earlier,
+                                 ArrayRef<Operation *> later) {
+  for (Operation *op : llvm::concat<Operation *const>(earlier, later)) {
     auto load = dyn_cast<LoadOp>(op);
-    if (!load)
-      return success();
-    if (uses.stored.contains(load.getMatrix()))
+    if (load && load.getMatrix() == store.getMatrix() &&
+        (llvm::is_contained(later, op) ||
+         canRevisit(load, load.getIndices(), store)))
       return load.emitError("a kernel cannot load a matrix after storing it");
+  }
+  for (Operation *op : earlier) {
+    auto other = dyn_cast<StoreOp>(op);
+    if (other && other.getMatrix() == store.getMatrix() &&
+        llvm::equal(other.getIndices(), store.getIndices()) &&
+        !insideMutuallyExclusiveRegions(other, store))
+      return store.emitError("a kernel cannot store an element twice");
+  }
+  if (canRevisit(store, store.getIndices(), store))
+    return store.emitError("a kernel cannot store an element twice");
+  return success();
+}
+
+static FailureOr<Uses> collectUses(LaunchOp launch) {
+  SmallVector<Operation *> accesses;
+  launch.walk([&](Operation *op) {
+    if (isa<LoadOp, StoreOp>(op))
+      accesses.push_back(op);
+  });
+  Uses uses;
+  for (auto [index, op] : llvm::enumerate(accesses)) {
+    if (auto store = dyn_cast<StoreOp>(op)) {
+      if (failed(verifyOrder(store, ArrayRef(accesses).take_front(index),
+                             ArrayRef(accesses).drop_front(index + 1))))
+        return failure();
+      uses.stored.insert(store.getMatrix());
+      continue;
+    }
+    auto load = cast<LoadOp>(op);
     if (std::optional<int> dim = getOperandDim(load, launch.getScheduleAttr()))
       uses.operands[{load.getMatrix(), *dim}].push_back(load);
     else
       uses.loaded.insert(load.getMatrix());
-    return success();
-  });
-  if (result.wasInterrupted())
-    return failure();
+  }
   return uses;
 }
 
@@ -135,13 +175,31 @@ static LogicalResult requireSmallSizes(ImplicitLocOpBuilder &b,
   return success();
 }
 
+/// Marks every argument that a written matrix may be, whichever way the host's
+/// branches go.
 static void markWrittenArguments(const Uses &uses) {
-  for (Value written : uses.stored)
-    if (auto argument = dyn_cast<BlockArgument>(getRootMemRef(written)))
-      if (auto func =
-              dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp()))
-        func.setArgAttr(argument.getArgNumber(), TileDialect::kWrittenAttrName,
-                        UnitAttr::get(func.getContext()));
+  SetVector<Value> matrices = uses.stored;
+  for (size_t i = 0; i < matrices.size(); ++i) {
+    Value root = getRootMemRef(matrices[i]);
+    auto argument = dyn_cast<BlockArgument>(root);
+    Operation *source =
+        argument ? argument.getOwner()->getParentOp() : root.getDefiningOp();
+    if (auto func = dyn_cast<func::FuncOp>(source)) {
+      func.setArgAttr(argument.getArgNumber(), TileDialect::kWrittenAttrName,
+                      UnitAttr::get(func.getContext()));
+    } else if (auto select = dyn_cast<arith::SelectOp>(source)) {
+      matrices.insert_range(select.getOperands().drop_front());
+    } else if (auto branch = dyn_cast<scf::IfOp>(source)) {
+      for (scf::YieldOp yield : {branch.thenYield(), branch.elseYield()})
+        matrices.insert(
+            yield.getOperand(cast<OpResult>(root).getResultNumber()));
+    } else if (auto loop = dyn_cast<scf::ForOp>(source)) {
+      unsigned index = argument ? argument.getArgNumber() - 1
+                                : cast<OpResult>(root).getResultNumber();
+      matrices.insert(loop.getInitArgs()[index]);
+      matrices.insert(loop.getYieldedValues()[index]);
+    }
+  }
 }
 
 /// What the type says of `tile.is_aligned`.

@@ -53,9 +53,7 @@ def Tile_ForTilesOp : Tile_Op<"for_tiles",
   let summary = "Visits each tile of a space, in any order";
   let description = [{
     The body receives the first index of a tile in each dimension. The last two
-    dimensions are M and N. A cluster may overhang the space, so the body may
-    also run for indices past the bounds; loads then give zeros and stores do
-    nothing.
+    dimensions are M and N.
 
     ```mlir
     tile.for_tiles (%batch, %m, %n) in (%b, %rows, %columns) step [1, 128, 256] {
@@ -76,7 +74,7 @@ def Tile_LoadOp : Tile_DeviceOp<"load"> {
   let summary = "Reads a tile of a matrix";
   let description = [{
     The indices name the batch, and the tile's first row and column. Elements
-    outside the matrix are zero.
+    outside the matrix are zero. An index must fit in 32 bits, with its sign.
 
     ```mlir
     %x = tile.load %a[%m, %k] : memref<?x?xf16> -> tensor<128x64xf16>
@@ -94,7 +92,9 @@ def Tile_LoadOp : Tile_DeviceOp<"load"> {
 def Tile_StoreOp : Tile_DeviceOp<"store"> {
   let summary = "Writes a tile of a matrix";
   let description = [{
-    Elements outside the matrix are dropped.
+    Elements past the end of the matrix are dropped; an index lies between 0 and
+    2^31. A kernel must not store an element twice, or load it after storing it,
+    since nothing orders those accesses.
 
     ```mlir
     tile.store %y, %d[%m, %n] : tensor<128x256xf32>, memref<?x?xf32>
