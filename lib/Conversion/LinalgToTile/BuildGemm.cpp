@@ -63,19 +63,32 @@ static Value resize(ImplicitLocOpBuilder &b, Value value, Type type) {
 static void buildEpilogue(ImplicitLocOpBuilder &b, GemmOp gemm, Type sumType,
                           Type resultType, const GemmBuffers &buffers) {
   OpBuilder::InsertionGuard guard(b);
+  // An empty sum leaves the initial value as it is, even -0, which adding +0
+  // would not.
+  bool addsInitial = buffers.initial &&
+                     !matchPattern(buffers.initial, m_PosZeroFloat()) &&
+                     !matchPattern(buffers.initial, m_Zero());
+  int64_t depth = gemm.getA().getType().getShape().back();
+  Value isEmpty;
+  if (addsInitial && sumType.isFloat() &&
+      (depth == 0 || ShapedType::isDynamic(depth))) {
+    b.setInsertionPoint(gemm);
+    isEmpty = getSize(b, gemm.getA(), -1).equals(0);
+  }
+
   Block *body = b.createBlock(&gemm.getEpilogue());
   Value value = body->addArgument(sumType, b.getLoc());
   Value initial = gemm.getInputs().empty()
                       ? buffers.initial
                       : body->addArgument(resultType, b.getLoc());
-  if (initial && !matchPattern(initial, m_AnyZeroFloat()) &&
-      !matchPattern(initial, m_Zero())) {
-    initial = resize(b, initial, sumType);
-    value = sumType.isInteger()
-                ? Value(arith::AddIOp::create(b, value, initial))
-                : arith::AddFOp::create(b, value, initial);
+  if (addsInitial) {
+    Value addend = resize(b, initial, sumType);
+    value = sumType.isInteger() ? Value(arith::AddIOp::create(b, value, addend))
+                                : arith::AddFOp::create(b, value, addend);
   }
   value = resize(b, value, resultType);
+  if (isEmpty)
+    value = b.createOrFold<arith::SelectOp>(isEmpty, initial, value);
 
   if (Block *fused = buffers.epilogue) {
     IRMapping mapping;

@@ -29,7 +29,9 @@ func.func @splat(%a: tensor<8x8xf32>) -> tensor<8x8xf32> {
 // A tensor is a value, so C is read and not written.
 // CHECK-LABEL: @initial_tensor
 //       CHECK: %[[D:.+]] = memref.alloc(%{{.+}}, %{{.+}}) : memref<?x?xf32>
+//       CHECK: %[[NO_K:.+]] = arith.cmpi eq
 //  CHECK-NEXT: tile.gemm %arg0, %arg0 inputs(%arg1 : {{.*}}) outputs(%[[D]] :
+//       CHECK:   arith.select %[[NO_K]]
 func.func @initial_tensor(%a: tensor<?x?xf32>, %c: tensor<?x?xf32>) -> tensor<?x?xf32> {
   %d = linalg.matmul ins(%a, %a : tensor<?x?xf32>, tensor<?x?xf32>) outs(%c : tensor<?x?xf32>) -> tensor<?x?xf32>
   return %d : tensor<?x?xf32>
