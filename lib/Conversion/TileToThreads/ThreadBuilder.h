@@ -97,7 +97,8 @@ public:
   /// Adds `Replacements lower(ThreadBuilder &, Op, Adaptor<Op>)`.
   template <typename Op, typename Fn>
   void add(Fn lower) {
-    patterns.add<Pattern<Op, Fn>>(converter, patterns.getContext(), lower);
+    patterns.add<Pattern<Op, Fn>>(converter, patterns.getContext(),
+                                  std::move(lower));
   }
   const Target &getTarget() const { return target; }
 
@@ -106,7 +107,8 @@ private:
   struct Pattern : mlir::OpConversionPattern<Op> {
     Pattern(const mlir::TypeConverter &converter, mlir::MLIRContext *context,
             Fn lower)
-        : mlir::OpConversionPattern<Op>(converter, context), lower(lower) {}
+        : mlir::OpConversionPattern<Op>(converter, context),
+          lower(std::move(lower)) {}
 
     mlir::LogicalResult
     matchAndRewrite(Op op, Adaptor<Op> adaptor,
