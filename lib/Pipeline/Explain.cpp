@@ -30,8 +30,9 @@ static StringRef describePurpose(DispatchOp dispatch) {
   auto branch = dyn_cast<scf::IfOp>(dispatch->getParentOp());
   bool isFallback = branch && dispatch->getBlock() == branch.elseBlock() &&
                     !branch.thenBlock()->getOps<RequireAlignedOp>().empty();
-  return isFallback ? "multiplies, for results that are not aligned"
-                    : "multiplies";
+  return isFallback
+             ? "multiplies, for a result or an addend that is not aligned"
+             : "multiplies";
 }
 
 static void explainKernel(DispatchOp dispatch, raw_ostream &os) {

@@ -2,8 +2,8 @@
 //
 // TMA and wide accesses need aligned matrices, and often only the launch can
 // tell. Only a matrix that offends takes a slower path. A product's operand is
-// repacked, which keeps it on tensor cores; for the rest there is a second
-// kernel with narrow accesses.
+// repacked, which keeps it on tensor cores; for the rest there are kernels
+// with narrow accesses.
 //
 //   tile.launch { load %a, ..., store %d }
 //
@@ -284,6 +284,7 @@ static Value alignOperand(ImplicitLocOpBuilder &b, Value matrix, int dim) {
 /// Gives `launch` aligned matrices, and keeps a copy for when they are not.
 static void specialize(ImplicitLocOpBuilder &b, LaunchOp launch,
                        ArrayRef<Value> matrices) {
+  b.setInsertionPoint(launch);
   auto useAligned = [&](Value matrix) {
     Value aligned = requireAligned(b, matrix, guessContiguousDim(matrix));
     matrix.replaceUsesWithIf(aligned, [&](OpOperand &use) {
@@ -326,8 +327,11 @@ static LogicalResult prepare(LaunchOp launch) {
     for (LoadOp load : loads)
       load.getMatrixMutable().set(aligned);
   }
-  uses->stored.set_union(uses->loaded);
+  // Results come first, so that they keep their wide stores whatever the other
+  // matrices are.
   specialize(b, launch, uses->stored.getArrayRef());
+  uses->loaded.set_subtract(uses->stored);
+  specialize(b, launch, uses->loaded.getArrayRef());
   return success();
 }
 

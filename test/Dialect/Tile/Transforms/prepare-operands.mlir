@@ -1,18 +1,24 @@
 // RUN: gemm-opt %s --tile-prepare-operands --split-input-file --verify-diagnostics | FileCheck %s
 
-// CHECK-LABEL: @results_get_two_kernels
+// CHECK-LABEL: @stores_stay_wide_if_only_a_load_offends
 //  CHECK-SAME: %arg1: memref<?x?xf32> {tile.written}
 //       CHECK: tile.require_disjoint %arg1, %arg0 or_same
 //       CHECK: cf.assert %{{.+}}, "each size of a matrix must be below 2146959360"
 //       CHECK: tile.is_aligned %arg1 along 1
 //       CHECK: scf.if
-//       CHECK:   %[[FAST:.+]] = tile.require_aligned %arg1 along 1
-//       CHECK:   tile.launch prepared
-//       CHECK:     tile.store %{{.+}}, %[[FAST]][
+//       CHECK:   %[[D:.+]] = tile.require_aligned %arg1 along 1
+//       CHECK:   tile.is_aligned %arg0 along 1
+//       CHECK:   scf.if
+//       CHECK:     %[[A:.+]] = tile.require_aligned %arg0 along 1
+//       CHECK:       tile.load %[[A]][
+//  CHECK-NEXT:       tile.store %{{.+}}, %[[D]][
+//       CHECK:   } else {
+//       CHECK:       tile.load %arg0[
+//  CHECK-NEXT:       tile.store %{{.+}}, %[[D]][
 //       CHECK: } else {
-//  CHECK-NEXT:   tile.launch prepared
-//       CHECK:     tile.store %{{.+}}, %arg1[
-func.func @results_get_two_kernels(%a: memref<?x?xf32>, %d: memref<?x?xf32>, %i: index) {
+//       CHECK:     tile.load %arg0[
+//  CHECK-NEXT:     tile.store %{{.+}}, %arg1[
+func.func @stores_stay_wide_if_only_a_load_offends(%a: memref<?x?xf32>, %d: memref<?x?xf32>, %i: index) {
   tile.launch {
     %x = tile.load %a[%i, %i] : memref<?x?xf32> -> tensor<8x8xf32>
     tile.store %x, %d[%i, %i] : tensor<8x8xf32>, memref<?x?xf32>
