@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Interfaces/FoldInterfaces.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
 using namespace tilegemm;
@@ -69,5 +70,18 @@ LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
     return op->emitError("this tile IR has version ")
            << attr.getValue() << ", but this compiler reads version "
            << kFormatVersion;
+  return success();
+}
+
+LogicalResult TileDialect::verifyRegionArgAttribute(Operation *op,
+                                                    unsigned /*regionIndex*/,
+                                                    unsigned argIndex,
+                                                    NamedAttribute attr) {
+  if (attr.getName() != kWrittenAttrName)
+    return op->emitError("unknown attribute ") << attr.getName();
+  Type type = cast<FunctionOpInterface>(op).getArgumentTypes()[argIndex];
+  if (!isa<UnitAttr>(attr.getValue()) || !isa<BaseMemRefType>(type))
+    return op->emitError() << attr.getName()
+                           << " takes no value, and marks a memref";
   return success();
 }

@@ -15,7 +15,6 @@
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "tilegemm/Dialect/Tile/Transforms/Passes.h"
-#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Regex.h"
 
 namespace tilegemm::tile {
@@ -174,8 +173,9 @@ static LogicalResult schedule(LaunchOp launch, MmaOp mma, ScheduleAttr fields,
     return emitError(mma.getLoc(), "illegal schedule: 'block' must be this "
                                    "product's tile, [")
            << block.asArrayRef() << "]";
-  ScheduleAttr tile = parseSchedule(
-      llvm::formatv("block = [{0}, {1}, {2}]", m, n, k).str(), mma.getLoc());
+  auto tile = ScheduleAttr::getChecked(
+      [&] { return emitError(mma.getLoc(), "illegal schedule: "); }, context,
+      block);
   if (!tile)
     return failure();
   // Leave room for the rest of the program, if that can be done. Allocation has

@@ -5,9 +5,9 @@
 //
 //   tile.store (tile.map %sum, (tile.load %c[%m, %n])), %d[%m, %n]
 //
-//   tile.store (tile.map %sum[0, 0],  (tile.load %c[%m, %n])),      %d[%m, %n]
-//   tile.store (tile.map %sum[0, 64], (tile.load %c[%m, %n + 64])), %d[%m, %n +
-//   64]
+//   %n2 = %n + 64
+//   tile.store (tile.map %sum[0, 0],  (tile.load %c[%m, %n])),  %d[%m, %n]
+//   tile.store (tile.map %sum[0, 64], (tile.load %c[%m, %n2])), %d[%m, %n2]
 //
 //===----------------------------------------------------------------------===//
 

@@ -80,6 +80,15 @@ def Tile_ScheduleAttr : Tile_Attr<"Schedule", "schedule"> {
     Tile_Field<"int64_t", "rows of clusters that advance together">:$group,
     Tile_SizesField<"the subtile that is stored at a time">:$epilogue,
     Tile_Field<"StoreKind", "tma, coalesced or direct">:$store);
+  let builders = [
+    // Leaves out every other field.
+    AttrBuilder<(ins "::mlir::DenseI64ArrayAttr":$block), [{
+      return $_get($_ctxt, ::mlir::DenseI64ArrayAttr(), block,
+                   ::mlir::DenseI64ArrayAttr(), std::nullopt, std::nullopt,
+                   std::nullopt, std::nullopt, std::nullopt, std::nullopt,
+                   ::mlir::DenseI64ArrayAttr(), std::nullopt);
+    }]>
+  ];
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
 }

@@ -34,6 +34,7 @@ def Tile_Dialect : Dialect {
   let useDefaultAttributePrinterParser = 1;
   let useDefaultTypePrinterParser = 1;
   let hasOperationAttrVerify = 1;
+  let hasRegionArgAttrVerify = 1;
   let extraClassDeclaration = [{
     static constexpr int64_t kFormatVersion = 1;
     static constexpr ::llvm::StringLiteral kTargetAttrName = "tile.target";
