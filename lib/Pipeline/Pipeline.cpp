@@ -13,8 +13,9 @@ using namespace tilegemm;
 using namespace tilegemm::tile;
 
 constexpr StringLiteral kOptionalPasses[] = {
-    "tile-multicast",        "tile-subtile-epilogue", "tile-stage-stores",
-    "tile-specialize-warps", "tile-pipeline-loops",   "tile-overlap-mma"};
+    "tile-multicast",    "tile-subtile-epilogue", "tile-stage-stores",
+    "tile-fit-swizzles", "tile-specialize-warps", "tile-pipeline-loops",
+    "tile-overlap-mma"};
 
 namespace {
 /// Stands where a pipeline could not be built, since a builder cannot fail.
@@ -93,6 +94,7 @@ void tilegemm::buildGemmToNVVMPipeline(OpPassManager &passes,
 
   passes.addPass(createLowerConversionsPass());
   passes.addPass(createLoadFragmentsPass());
+  addOptional(createFitSwizzlesPass());
   passes.addPass(createFormRingsPass());
   addOptional(createSpecializeWarpsPass());
   addOptional(createPipelineLoopsPass());

@@ -19,6 +19,7 @@ OPTIONAL_PASSES = [
     "tile-multicast",
     "tile-subtile-epilogue",
     "tile-stage-stores",
+    "tile-fit-swizzles",
     "tile-specialize-warps",
     "tile-pipeline-loops",
     "tile-overlap-mma",

@@ -15,14 +15,18 @@ using namespace tilegemm;
 static constexpr int64_t chunkBytes = 16, lineBytes = 128;
 
 namespace {
-/// The parameter is the width of a row in bytes.
-class SwizzleLaws : public testing::TestWithParam<int64_t> {};
+/// The parameters are the bytes in a row and in an atom.
+class SwizzleLaws : public testing::TestWithParam<std::pair<int, int>> {};
 } // namespace
 
-INSTANTIATE_TEST_SUITE_P(Rows, SwizzleLaws, testing::Values(16, 32, 64, 128));
+static constexpr std::pair<int, int> widths[] = {
+    {16, 16}, {32, 16},  {64, 16}, {128, 16}, {32, 32},
+    {64, 32}, {128, 32}, {64, 64}, {128, 64}};
+INSTANTIATE_TEST_SUITE_P(Rows, SwizzleLaws, testing::ValuesIn(widths));
 
 TEST_P(SwizzleLaws, IsItsOwnInverseAndRepeats) {
-  Swizzle swizzle = Swizzle::forRowBytes(GetParam());
+  auto [rowBytes, atomBytes] = GetParam();
+  Swizzle swizzle = Swizzle::forRowBytes(rowBytes, atomBytes);
   for (int64_t offset = 0; offset < 2 * swizzle.period(); ++offset) {
     ASSERT_EQ(swizzle(swizzle(offset)), offset);
     ASSERT_EQ(swizzle(offset + swizzle.period()),
@@ -30,24 +34,24 @@ TEST_P(SwizzleLaws, IsItsOwnInverseAndRepeats) {
   }
 }
 
-TEST_P(SwizzleLaws, MovesWholeChunksWithinTheirRow) {
-  int64_t rowBytes = GetParam();
-  Swizzle swizzle = Swizzle::forRowBytes(rowBytes);
+TEST_P(SwizzleLaws, MovesWholeAtomsWithinTheirRow) {
+  auto [rowBytes, atomBytes] = GetParam();
+  Swizzle swizzle = Swizzle::forRowBytes(rowBytes, atomBytes);
   for (int64_t offset = 0; offset < swizzle.period(); ++offset) {
-    int64_t inChunk = offset % chunkBytes;
-    ASSERT_EQ(swizzle(offset), swizzle(offset - inChunk) + inChunk);
+    int64_t inAtom = offset % atomBytes;
+    ASSERT_EQ(swizzle(offset), swizzle(offset - inAtom) + inAtom);
     ASSERT_EQ(swizzle(offset) / rowBytes, offset / rowBytes);
   }
 }
 
-TEST_P(SwizzleLaws, SpreadsAColumnOfEightRowsOverAllBanks) {
-  int64_t rowBytes = GetParam();
-  Swizzle swizzle = Swizzle::forRowBytes(rowBytes);
-  for (int64_t column = 0; column < rowBytes; column += chunkBytes) {
+TEST_P(SwizzleLaws, SpreadsAColumnOfAtomsOverAllBanks) {
+  auto [rowBytes, atomBytes] = GetParam();
+  Swizzle swizzle = Swizzle::forRowBytes(rowBytes, atomBytes);
+  for (int64_t column = 0; column < rowBytes; column += atomBytes) {
     std::set<int64_t> banks;
-    for (int64_t row = 0; row < 8; ++row)
+    for (int64_t row = 0; row < lineBytes / atomBytes; ++row)
       banks.insert(swizzle(row * rowBytes + column) % lineBytes);
-    EXPECT_EQ(banks.size(), 8U) << "at byte " << column;
+    EXPECT_EQ(std::ssize(banks), lineBytes / atomBytes) << "at byte " << column;
   }
 }
 
@@ -55,6 +59,7 @@ TEST(SwizzleExamples, XorsTheLineIntoTheChunk) {
   int64_t line5 = 5 * lineBytes, offset = line5 + 6 * chunkBytes;
   EXPECT_EQ(Swizzle::forRowBytes(128)(offset), line5 + 3 * chunkBytes);
   EXPECT_EQ(Swizzle::forRowBytes(64)(offset), line5 + 7 * chunkBytes);
+  EXPECT_EQ(Swizzle::forRowBytes(128, 32)(offset), line5 + 4 * chunkBytes);
   EXPECT_EQ(Swizzle::forRowBytes(16)(offset), offset);
   EXPECT_EQ(Swizzle::forRowBytes(128).period(), 1024);
 }

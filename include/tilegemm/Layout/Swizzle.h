@@ -23,10 +23,13 @@ namespace tilegemm {
 struct Swizzle {
   int bits = 0, base = 0, shift = 0;
 
-  /// The swizzle of byte offsets that TMA and wgmma apply to rows of 32, 64 or
-  /// 128 bytes. Rows of 16 bytes have none.
-  static constexpr Swizzle forRowBytes(int64_t bytes) {
-    return {std::countr_zero(static_cast<uint64_t>(bytes / 16)), 4, 3};
+  /// The swizzle of byte offsets for rows of up to 128 bytes. It moves whole
+  /// atoms, so a row of one atom has none. TMA and wgmma have atoms of 16.
+  static constexpr Swizzle forRowBytes(int64_t bytes, int64_t atomBytes = 16) {
+    auto log2 = [](int64_t n) {
+      return std::countr_zero(static_cast<uint64_t>(n));
+    };
+    return {log2(bytes / atomBytes), log2(atomBytes), log2(128 / atomBytes)};
   }
 
   /// The bits that change.

@@ -2,7 +2,7 @@
 # The arguments go to gemm-run.
 set -eux
 
-passes=(tile-multicast tile-subtile-epilogue tile-stage-stores
+passes=(tile-multicast tile-subtile-epilogue tile-stage-stores tile-fit-swizzles
   tile-specialize-warps tile-pipeline-loops tile-overlap-mma)
 all=$(IFS=, && echo "${passes[*]}")
 

@@ -31,7 +31,13 @@ BufferType BufferType::get(TileShape shape, Type elementType, int contiguousDim,
                            int64_t unit) {
   return get(elementType.getContext(), shape[0], shape[1], elementType,
              static_cast<Order>(contiguousDim),
-             std::gcd(unit * getElementBytes(elementType), kMaxSwizzleBytes));
+             std::gcd(unit * getElementBytes(elementType), kMaxSwizzleBytes),
+             kChunkBytes);
+}
+
+BufferType BufferType::withAtomBytes(int64_t bytes) const {
+  return get(getContext(), getRows(), getColumns(), getElementType(),
+             getOrder(), getSwizzleBytes(), bytes);
 }
 
 int64_t BufferType::getPanelWidth() const {
@@ -66,10 +72,15 @@ Type BufferType::parse(AsmParser &parser) {
       parser.parseType(elementType) || parser.parseComma())
     return {};
   FailureOr<Order> order = FieldParser<Order>::parse(parser);
-  int64_t swizzleBytes = 0;
+  int64_t swizzleBytes = 0, atomBytes = kChunkBytes;
   if (failed(order) || parser.parseComma() || parser.parseKeyword("swizzle") ||
-      parser.parseEqual() || parser.parseInteger(swizzleBytes) ||
-      parser.parseGreater())
+      parser.parseEqual() || parser.parseInteger(swizzleBytes))
+    return {};
+  if (succeeded(parser.parseOptionalComma()) &&
+      (parser.parseKeyword("atom") || parser.parseEqual() ||
+       parser.parseInteger(atomBytes)))
+    return {};
+  if (parser.parseGreater())
     return {};
   if (shape.size() != 2) {
     parser.emitError(loc, "a buffer has two dimensions");
@@ -77,19 +88,22 @@ Type BufferType::parse(AsmParser &parser) {
   }
   return parser.getChecked<BufferType>(loc, parser.getContext(), shape[0],
                                        shape[1], elementType, *order,
-                                       swizzleBytes);
+                                       swizzleBytes, atomBytes);
 }
 
 void BufferType::print(AsmPrinter &printer) const {
   printer << "<" << getRows() << "x" << getColumns() << "x" << getElementType()
           << ", " << stringifyOrder(getOrder())
-          << ", swizzle = " << getSwizzleBytes() << ">";
+          << ", swizzle = " << getSwizzleBytes();
+  if (getAtomBytes() != kChunkBytes)
+    printer << ", atom = " << getAtomBytes();
+  printer << ">";
 }
 
 LogicalResult BufferType::verify(function_ref<InFlightDiagnostic()> emitError,
                                  int64_t rows, int64_t columns,
                                  Type elementType, Order order,
-                                 int64_t swizzleBytes) {
+                                 int64_t swizzleBytes, int64_t atomBytes) {
   if (!isElementType(elementType))
     return emitError() << "a buffer cannot hold " << elementType;
   if (std::min(rows, columns) < 1 || std::max(rows, columns) >= kPositionPitch)
@@ -98,6 +112,10 @@ LogicalResult BufferType::verify(function_ref<InFlightDiagnostic()> emitError,
   if (!llvm::is_contained({16, 32, 64, 128}, swizzleBytes))
     return emitError() << "the swizzle is 16, 32, 64 or 128 bytes, not "
                        << swizzleBytes;
+  if (!llvm::is_contained({16, 32, 64}, atomBytes) || atomBytes > swizzleBytes)
+    return emitError() << "an atom is 16, 32 or 64 bytes and no wider than the "
+                          "swizzle, not "
+                       << atomBytes;
   int64_t lineBytes = (order == Order::RowMajor ? columns : rows) *
                       getElementBytes(elementType);
   if (lineBytes % swizzleBytes != 0)

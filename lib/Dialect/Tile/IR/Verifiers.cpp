@@ -100,6 +100,9 @@ LogicalResult verifyCopy(Operation *op, Value matrix, ValueRange indices,
     return op->emitOpError("only f32 can be rounded to tf32");
   if (kind != CopyKind::Tma)
     return success();
+  if (buffer.getAtomBytes() != kChunkBytes)
+    return op->emitOpError("tma needs a buffer with atoms of ")
+           << kChunkBytes << " bytes, not " << buffer.getAtomBytes();
 
   // Each block copies an equal share of the lines, in whole swizzle patterns.
   TileShape cluster = op->getParentOfType<LaunchOp>().getClusterShape();

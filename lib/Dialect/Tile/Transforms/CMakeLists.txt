@@ -4,6 +4,7 @@ add_tilegemm_library(TileGemmTransforms MLIR
   Builders.cpp
   CreateLoops.cpp
   DistributeWork.cpp
+  FitSwizzles.cpp
   FitToTarget.cpp
   FormRings.cpp
   LoadFragments.cpp

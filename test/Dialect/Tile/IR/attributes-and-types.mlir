@@ -3,7 +3,7 @@
 // RUN: gemm-opt %s --emit-bytecode | gemm-opt | FileCheck %s
 // RUN: gemm-opt %s | gemm-opt | FileCheck %s
 
-// CHECK-DAG: ![[ROWS:.+]] = !tile.buffer<128x64xf16, row_major, swizzle = 128>
+// CHECK-DAG: ![[ROWS:.+]] = !tile.buffer<128x64xf16, row_major, swizzle = 128, atom = 32>
 // CHECK-DAG: ![[COLUMNS:.+]] = !tile.buffer<48x24xf8E4M3FN, column_major, swizzle = 16>
 // CHECK-DAG: ![[RING:.+]] = !tile.ring<4 x [![[ROWS]], ![[COLUMNS]]]>
 // CHECK-DAG: #[[FULL:.+]] = #tile.schedule<cluster = [2, 1], block = [128, 256, 64], warp = [64, 256], mma = wgmma, copy = tma, stages = 4, roles = specialized, work = persistent, group = 8, epilogue = [128, 64], store = tma>
@@ -14,7 +14,7 @@
 // CHECK-DAG: #[[COPIES:.+]] = #tile.fragment<threads = (4, 8):([0, 0], [1, 0]), values = (1):([0, 0])>
 // CHECK-DAG: #[[MERGED:.+]] = #tile.fragment<threads = (32):([1, 0]), values = (3):([0, 1])>
 
-!rows = !tile.buffer<128x64xf16, row_major, swizzle = 128>
+!rows = !tile.buffer<128x64xf16, row_major, swizzle = 128, atom = 32>
 !columns = !tile.buffer<48x24xf8E4M3FN, column_major, swizzle = 16>
 
 // CHECK: module attributes {tile.target = "sm_90a", tile.version = 1 : i64}

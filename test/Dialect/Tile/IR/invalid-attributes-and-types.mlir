@@ -10,6 +10,21 @@ module attributes {tile.targets = "sm_80"} {}
 
 // -----
 
+// expected-error @below {{unknown attribute "tile.writen"}}
+func.func private @f(memref<8x8xf32> {tile.writen})
+
+// -----
+
+// expected-error @below {{"tile.written" takes no value, and marks a memref}}
+func.func private @f(memref<8x8xf32> {tile.written = false})
+
+// -----
+
+// expected-error @below {{"tile.written" takes no value, and marks a memref}}
+func.func private @f(f32 {tile.written})
+
+// -----
+
 // expected-error @below {{this tile IR has version 2 : i64, but this compiler reads version 1}}
 module attributes {tile.version = 2} {}
 
@@ -122,6 +137,16 @@ func.func private @f(!tile.buffer<8x8xf16, diagonal, swizzle = 16>)
 
 // expected-error @below {{the swizzle is 16, 32, 64 or 128 bytes, not 256}}
 func.func private @f(!tile.buffer<8x128xf16, row_major, swizzle = 256>)
+
+// -----
+
+// expected-error @below {{an atom is 16, 32 or 64 bytes and no wider than the swizzle, not 8}}
+func.func private @f(!tile.buffer<8x64xf16, row_major, swizzle = 128, atom = 8>)
+
+// -----
+
+// expected-error @below {{an atom is 16, 32 or 64 bytes and no wider than the swizzle, not 64}}
+func.func private @f(!tile.buffer<8x64xf16, row_major, swizzle = 32, atom = 64>)
 
 // -----
 

@@ -219,6 +219,18 @@ func.func @round_halves(%any: memref<?x?xf16>, %i: index) {
 
 // -----
 
+!buffer = !tile.buffer<32x32xf32, row_major, swizzle = 128, atom = 32>
+func.func @wide_atoms(%any: memref<?x?xf32>, %i: index) {
+  %a = tile.require_aligned %any along 1 : memref<?x?xf32>
+  tile.launch {
+    // expected-error @below {{tma needs a buffer with atoms of 16 bytes, not 32}}
+    %x = tile.fetch %a[%i, %i] using tma : memref<?x?xf32> -> !buffer
+  }
+  return
+}
+
+// -----
+
 !buffer = !tile.buffer<32x32xf32, row_major, swizzle = 128>
 func.func @shares_of_lines(%any: memref<?x?xf32>, %i: index) {
   %a = tile.require_aligned %any along 1 : memref<?x?xf32>

@@ -23,10 +23,14 @@ def Tile_BufferType : Tile_Type<"Buffer", "buffer"> {
     ```
 
     has the layout `(64, (64, 4)):(64, (1, 4096))`.
+
+    With `atom = 32` or `64`, the swizzle moves that many bytes as one, which
+    suits warps that take as many from each line. Only threads can copy, read
+    and write such a buffer; TMA and `wgmma` cannot.
   }];
   let parameters = (ins "int64_t":$rows, "int64_t":$columns,
                         "::mlir::Type":$elementType, "Order":$order,
-                        "int64_t":$swizzleBytes);
+                        "int64_t":$swizzleBytes, "int64_t":$atomBytes);
   let builders = [
     // Takes the widest panels that divide `unit` elements of the contiguous
     // dimension.
@@ -43,8 +47,9 @@ def Tile_BufferType : Tile_Type<"Buffer", "buffer"> {
     /// From (row, column) to bytes, before the swizzle.
     Layout getByteLayout() const;
     Swizzle getSwizzle() const {
-      return Swizzle::forRowBytes(getSwizzleBytes());
+      return Swizzle::forRowBytes(getSwizzleBytes(), getAtomBytes());
     }
+    BufferType withAtomBytes(int64_t bytes) const;
     int64_t getBytes() const;
     /// The swizzle follows address bits, so a buffer starts on its period.
     int64_t getAlignment() const { return getSwizzle().period(); }

@@ -76,6 +76,10 @@ def LoadFragmentsPass : Tile_Pass<"tile-load-fragments"> {
   let summary = "Read operands into registers, one instruction deep at a time";
 }
 
+def FitSwizzlesPass : Tile_Pass<"tile-fit-swizzles"> {
+  let summary = "Swizzle buffers to suit the threads that use them (optional)";
+}
+
 def FormRingsPass : Tile_Pass<"tile-form-rings"> {
   let summary = "Turn fetches into asynchronous copies through a ring";
 }
