@@ -1,12 +1,18 @@
 add_tilegemm_library(TileGemmConversion MLIR
+  HostToLLVM/Constants.cpp
+  HostToLLVM/Guards.cpp
+  HostToLLVM/Lifetimes.cpp
   HostToLLVM/LowerHostCode.cpp
   HostToLLVM/RuntimeCalls.cpp
+  HostToLLVM/ShareLaunches.cpp
   HostToLLVM/VerifyHostCode.cpp
   LinalgToTile/BuildGemm.cpp
   LinalgToTile/Contraction.cpp
   LinalgToTile/RaiseLinalg.cpp
   ThreadsToBinary/Backend.cpp
   ThreadsToBinary/ConvertToNVVM.cpp
+  ThreadsToBinary/Libdevice.cpp
+  ThreadsToBinary/MathToNVVM.cpp
   ThreadsToBinary/OutlineKernels.cpp
   ThreadsToBinary/Serialize.cpp
   TileToThreads/Addresses.cpp
@@ -14,6 +20,8 @@ add_tilegemm_library(TileGemmConversion MLIR
   TileToThreads/DistributeThreads.cpp
   TileToThreads/Elementwise.cpp
   TileToThreads/ExpandFp8.cpp
+  TileToThreads/ExpandMath.cpp
+  TileToThreads/Formulas.cpp
   TileToThreads/GlobalMemory.cpp
   TileToThreads/Mma.cpp
   TileToThreads/Preconditions.cpp
@@ -24,7 +32,9 @@ add_tilegemm_library(TileGemmConversion MLIR
   UpstreamToLLVM.cpp
   DEPENDS TileGemmConversionIncGen
   LINK TileGemmTransforms
+  MLIRFuncToLLVM MLIRMathToLibm
   MLIRAffineToStandard MLIRArithToLLVM MLIRArithTransforms MLIRBytecodeWriter
-  MLIRControlFlowToLLVM MLIRGPUDialect MLIRLinalgDialect MLIRMemRefToLLVM
+  MLIRControlFlowToLLVM MLIRGPUDialect MLIRLinalgDialect MLIRMathToLLVM
+  MLIRMemRefToLLVM
   MLIRMemRefTransforms MLIRNVGPUToNVVM MLIRNVVMToLLVM MLIRSCFToControlFlow
   MLIRSCFTransforms MLIRTargetLLVMIRExport MLIRUBToLLVM MLIRVectorToLLVM)

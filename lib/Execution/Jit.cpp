@@ -7,8 +7,11 @@
 
 #include "Execution/Jit.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/ExecutionEngine/ExecutionEngine.h"
 #include "mlir/ExecutionEngine/OptUtils.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/TargetSelect.h"
 
 using namespace mlir;
@@ -25,6 +28,8 @@ createEngine(ModuleOp module, ArrayRef<JitSymbol> symbols, bool optimize) {
   ExecutionEngineOptions options;
   if (optimize)
     options.transformer = transformer;
+  else
+    options.jitCodeGenOptLevel = llvm::CodeGenOptLevel::None;
   options.enableGDBNotificationListener = false;
   options.enablePerfNotificationListener = false;
   auto engine = ExecutionEngine::create(module, options);
@@ -53,24 +58,77 @@ llvm::Expected<JitFunction> exec::jitPacked(ModuleOp module, StringRef name,
   return JitFunction(*engine, reinterpret_cast<void *>(*function));
 }
 
+namespace {
+struct HostCode {
+  std::vector<std::unique_ptr<llvm::MemoryBuffer>> data;
+  std::shared_ptr<ExecutionEngine> engine;
+};
+} // namespace
+
+/// Turns large globals into symbols. On their way through LLVM and an object
+/// file, weights would be copied several times.
+static void detachData(ModuleOp module, HostCode &code,
+                       SmallVectorImpl<JitSymbol> &symbols) {
+  constexpr size_t kLargeBytes = 4096;
+  for (auto global : module.getOps<LLVM::GlobalOp>()) {
+    StringRef bytes;
+    Attribute value = global.getValueOrNull();
+    if (auto string = dyn_cast_if_present<StringAttr>(value))
+      bytes = string;
+    if (auto resource = dyn_cast_if_present<DenseResourceElementsAttr>(value))
+      bytes = {resource.getData().data(), resource.getData().size()};
+    if (bytes.size() < kLargeBytes)
+      continue;
+    // Such a buffer is aligned to 16 bytes, as the globals are.
+    code.data.push_back(llvm::MemoryBuffer::getMemBufferCopy(bytes));
+    symbols.emplace_back(
+        global.getSymName(),
+        const_cast<char *>(code.data.back()->getBufferStart()));
+    global.removeValueAttr();
+    global.setLinkage(LLVM::Linkage::External);
+  }
+}
+
+/// What LLVM calls to round to bf16, and libgcc 12 lacks. The result is in the
+/// low bits of a float's register.
+template <typename Float>
+static float truncateToBF16(Float value) {
+  APFloat rounded(value);
+  bool isInexact = false;
+  rounded.convert(APFloat::BFloat(), APFloat::rmNearestTiesToEven, &isInexact);
+  return rounded.bitcastToAPInt().zext(32).bitsToFloat();
+}
+
 llvm::Expected<JitFunction> exec::jitEntry(ModuleOp module, StringRef name) {
 #define TILEGEMM_SYMBOL(function) JitSymbol(#function, &(function))
-  JitSymbol abi[] = {TILEGEMM_SYMBOL(tilegemmAbiBegin),
-                     TILEGEMM_SYMBOL(tilegemmAbiBindArgument),
-                     TILEGEMM_SYMBOL(tilegemmAbiBindResult),
-                     TILEGEMM_SYMBOL(tilegemmAbiTakeWorkspace),
-                     TILEGEMM_SYMBOL(tilegemmAbiRequire),
-                     TILEGEMM_SYMBOL(tilegemmAbiRequireEqual),
-                     TILEGEMM_SYMBOL(tilegemmAbiRequireDisjoint),
-                     TILEGEMM_SYMBOL(tilegemmAbiEncodeTensorMap),
-                     TILEGEMM_SYMBOL(tilegemmAbiResidentClusters),
-                     TILEGEMM_SYMBOL(tilegemmAbiLaunch)};
+  SmallVector<JitSymbol> symbols = {
+      TILEGEMM_SYMBOL(tilegemmAbiBegin),
+      TILEGEMM_SYMBOL(tilegemmAbiBindArgument),
+      TILEGEMM_SYMBOL(tilegemmAbiBindResult),
+      TILEGEMM_SYMBOL(tilegemmAbiReadScalar),
+      TILEGEMM_SYMBOL(tilegemmAbiReadFlag),
+      TILEGEMM_SYMBOL(tilegemmAbiGetConstant),
+      TILEGEMM_SYMBOL(tilegemmAbiCountBytes),
+      TILEGEMM_SYMBOL(tilegemmAbiTakeWorkspace),
+      TILEGEMM_SYMBOL(tilegemmAbiBorrowWorkspace),
+      TILEGEMM_SYMBOL(tilegemmAbiReturnWorkspace),
+      TILEGEMM_SYMBOL(tilegemmAbiRequire),
+      TILEGEMM_SYMBOL(tilegemmAbiRequireEqual),
+      TILEGEMM_SYMBOL(tilegemmAbiRequireDisjoint),
+      TILEGEMM_SYMBOL(tilegemmAbiEncodeTensorMap),
+      TILEGEMM_SYMBOL(tilegemmAbiResidentClusters),
+      TILEGEMM_SYMBOL(tilegemmAbiLaunch),
+      {"__truncsfbf2", &truncateToBF16<float>},
+      {"__truncdfbf2", &truncateToBF16<double>}};
 #undef TILEGEMM_SYMBOL
-  auto engine = createEngine(module, abi, /*optimize=*/false);
+  auto code = std::make_shared<HostCode>();
+  detachData(module, *code, symbols);
+  auto engine = createEngine(module, symbols, /*optimize=*/false);
   if (!engine)
     return engine.takeError();
   llvm::Expected<void *> function = (*engine)->lookup(name);
   if (!function)
     return function.takeError();
-  return JitFunction(*engine, *function);
+  code->engine = *engine;
+  return JitFunction(code, *function);
 }

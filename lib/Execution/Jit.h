@@ -32,7 +32,8 @@ llvm::Expected<JitFunction> jitPacked(mlir::ModuleOp module,
                                       llvm::StringRef name,
                                       llvm::ArrayRef<JitSymbol> symbols);
 
-/// Compiles the compiler's host code, and returns `name`, a TileGemmEntry.
+/// Compiles the compiler's host code, and returns `name`, a TileGemmEntry. It
+/// takes the values of large globals out of `module`.
 llvm::Expected<JitFunction> jitEntry(mlir::ModuleOp module,
                                      llvm::StringRef name);
 

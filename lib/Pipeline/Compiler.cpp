@@ -1,6 +1,7 @@
 //===- Compiler.cpp - From a file to host code with kernels ---------------===//
 
 #include "Pipeline/Compiler.h"
+#include "Conversion/HostToLLVM/SharedLaunch.h"
 #include "Conversion/Symbols.h"
 #include "Pipeline/Explain.h"
 #include "Target/Target.h"
@@ -33,20 +34,30 @@ bool tilegemm::cubinRunsOn(StringRef name, int major, int minor) {
              : target->computeCapability % 10 <= minor;
 }
 
-static CompiledFunction describe(func::FuncOp func) {
+static void noteLastTile(func::FuncOp func, const SymbolTable &symbols,
+                         CompiledFunction &function) {
+  func.walk([&](Operation *op) {
+    if (auto call = dyn_cast<func::CallOp>(op))
+      noteLastTile(symbols.lookup<func::FuncOp>(call.getCallee()), symbols,
+                   function);
+    auto dispatch = dyn_cast<DispatchOp>(op);
+    ScheduleAttr schedule = dispatch ? dispatch.getScheduleAttr() : nullptr;
+    if (schedule && schedule.getBlock()) {
+      function.tileRows = schedule.getBlock()[0];
+      function.tileColumns = schedule.getBlock()[1];
+    }
+  });
+}
+
+static CompiledFunction describe(func::FuncOp func,
+                                 const SymbolTable &symbols) {
   CompiledFunction function;
   function.name = func.getName();
   function.symbol = getEntrySymbol(func.getName());
   for (unsigned index : llvm::seq(func.getNumArguments()))
     if (func.getArgAttr(index, TileDialect::kWrittenAttrName))
       function.writtenArguments.push_back(index);
-  func.walk([&](DispatchOp dispatch) {
-    if (ScheduleAttr schedule = dispatch.getScheduleAttr();
-        schedule && schedule.getBlock()) {
-      function.tileRows = schedule.getBlock()[0];
-      function.tileColumns = schedule.getBlock()[1];
-    }
-  });
+  noteLastTile(func, symbols, function);
   return function;
 }
 
@@ -67,9 +78,10 @@ tilegemm::compileToHostCode(ModuleOp module, const CompileOptions &options) {
   if (failed(compileKernels(module, options)))
     return failure();
   std::vector<CompiledFunction> functions;
+  SymbolTable symbols(module);
   for (auto func : module.getOps<func::FuncOp>())
-    if (!func.isExternal())
-      functions.push_back(describe(func));
+    if (!func.isExternal() && !isSharedLaunch(func))
+      functions.push_back(describe(func, symbols));
 
   PassManager passes(module.getContext());
   passes.addPass(createLowerHostCodePass());

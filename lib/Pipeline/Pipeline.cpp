@@ -84,6 +84,7 @@ void tilegemm::buildGemmToNVVMPipeline(OpPassManager &passes,
 
   buildGemmToTilePipeline(passes, options);
   passes.addPass(createPrepareOperandsPass());
+  passes.addPass(createShareLaunchesPass());
   passes.addPass(createDistributeWorkPass());
   passes.addPass(createCSEPass());
   passes.addPass(createPromoteToSharedPass());
@@ -104,6 +105,7 @@ void tilegemm::buildGemmToNVVMPipeline(OpPassManager &passes,
   passes.addPass(createLowerRingsPass());
   passes.addPass(createAllocateSharedPass());
 
+  passes.addPass(createExpandMathPass());
   passes.addPass(createExpandFp8Pass());
   passes.addPass(createDistributeThreadsPass());
   addCleanUp(passes);

@@ -12,6 +12,7 @@
 #include "tilegemm/Runtime/ABI.h"
 
 #include <dlpack/dlpack.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 #ifdef __cplusplus
@@ -32,7 +33,7 @@ typedef struct TileGemmTensorMapRecipe {
   uint32_t box[5];
 } TileGemmTensorMapRecipe;
 
-/// Memory that a call may touch: one of its tensors, or its workspace.
+/// Memory that a call may touch: a tensor, a constant or its workspace.
 typedef struct TileGemmRegion {
   const char *name; ///< Such as "argument 1".
   TileGemmView view;
@@ -43,7 +44,7 @@ typedef struct TileGemmLaunch {
   int64_t clusters; ///< At least 1.
   void **parameters;
   void *stream;
-  const TileGemmRegion *regions;
+  const TileGemmRegion *regions; ///< Only if the backend needs them.
   int32_t numRegions;
 } TileGemmLaunch;
 
@@ -52,6 +53,8 @@ typedef struct TileGemmLaunch {
 typedef struct TileGemmBackend {
   /// Where this device's tensors live.
   DLDevice location;
+  /// Whether launches list their regions, which makes every call allocate.
+  bool needsRegions;
   const char *(*allocate)(void *self, size_t bytes, void **memory);
   void (*deallocate)(void *self, void *memory);
   /// Copies between any two of host and device memory, and waits for it.

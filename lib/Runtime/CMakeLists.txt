@@ -2,12 +2,14 @@ find_package(Threads REQUIRED)
 
 add_library(TileGemmRuntime SHARED
   Call.c
+  Constants.c
   CudaBackend.c
   CudaDriver.c
   Device.c
   Overlap.c
   TensorMap.c
-  Tensors.c)
+  Tensors.c
+  Workspace.c)
 set_target_properties(TileGemmRuntime PROPERTIES
   OUTPUT_NAME tilegemm_runtime
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)

@@ -1,15 +1,15 @@
 //===- Call.c - Querying and running a compiled function ------------------===//
 //
 // Drives an entry through its dry and its real run, and serves its requests for
-// workspace, checks and launches.
+// checks and launches.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Runtime/Call.h"
 
-#include "Runtime/Overlap.h"
-
 #include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 void failCall(TileGemmCall *call, TileGemmStatus status, const char *format,
               ...) {
@@ -17,8 +17,45 @@ void failCall(TileGemmCall *call, TileGemmStatus status, const char *format,
     return;
   va_list values;
   va_start(values, format);
-  call->status = setErrorList(status, format, values);
+  call->status =
+      call->mode == CallProbe ? status : setErrorList(status, format, values);
   va_end(values);
+}
+
+static bool reserveRegion(TileGemmCall *call) {
+  if (call->numRegions < call->regionCapacity)
+    return true;
+  int32_t capacity = 2 * call->regionCapacity + 8;
+  TileGemmRegion *regions = realloc(call->regions, capacity * sizeof *regions);
+  if (!regions)
+    return false;
+  call->regions = regions;
+  call->regionCapacity = capacity;
+  return true;
+}
+
+void addRegion(TileGemmCall *call, const TileGemmView *view, const char *format,
+               ...) {
+  if (call->status || call->mode != CallDry ||
+      !call->device->backend.needsRegions)
+    return;
+  enum { NameBytes = 96 };
+  char *name = reserveRegion(call) ? malloc(NameBytes) : NULL;
+  if (!name) {
+    failCall(call, TILEGEMM_DEVICE_ERROR, "out of host memory");
+    return;
+  }
+  va_list values;
+  va_start(values, format);
+  vsnprintf(name, NameBytes, format, values);
+  va_end(values);
+  call->regions[call->numRegions++] = (TileGemmRegion){name, *view};
+}
+
+static void freeRegions(TileGemmCall *call) {
+  for (int32_t i = 0; i < call->numRegions; ++i)
+    free((char *)call->regions[i].name);
+  free(call->regions);
 }
 
 //===----------------------------------------------------------------------===//
@@ -40,25 +77,6 @@ void tilegemmAbiBegin(TileGemmCall *call, int32_t version, int32_t numArguments,
     failCall(call, TILEGEMM_INVALID_ARGUMENT,
              "the function has %d results, but got %d", numResults,
              call->numResults);
-  if (numArguments + numResults > TILEGEMM_MAX_TENSORS)
-    failCall(call, TILEGEMM_INCOMPATIBLE,
-             "the function has %d arguments and results; the limit is %d",
-             numArguments + numResults, TILEGEMM_MAX_TENSORS);
-}
-
-void *tilegemmAbiTakeWorkspace(TileGemmCall *call, int64_t bytes) {
-  if (call->status || bytes == 0)
-    return NULL;
-  const size_t mask = TILEGEMM_WORKSPACE_ALIGNMENT - 1;
-  size_t start = (call->workspaceTaken + mask) & ~mask;
-  if (bytes < 0 || start + (size_t)bytes > INT64_MAX) {
-    failCall(call, TILEGEMM_INVALID_ARGUMENT,
-             "the workspace for these sizes would exceed 2^63 bytes");
-    return NULL;
-  }
-  // A shortage is reported after the dry run, when the whole need is known.
-  call->workspaceTaken = start + (size_t)bytes;
-  return (void *)((uintptr_t)call->workspace + start);
 }
 
 void tilegemmAbiRequire(TileGemmCall *call, int32_t condition,
@@ -124,30 +142,12 @@ static TileGemmStatus runEntry(TileGemmEntry entry, TileGemmCall *call,
   if (call->numResults > 0 && !call->results && !call->resultShapes)
     return setError(TILEGEMM_INVALID_ARGUMENT, "the results are null");
   call->mode = mode;
-  call->workspaceTaken = 0;
+  call->workspaceNeeded = call->workspaceKept = 0;
+  call->loans = NULL;
   entry(call);
+  if (mode == CallDry)
+    bindWorkspace(call);
   return call->status;
-}
-
-/// Checks the workspace against what the dry run took, and makes it a region.
-static TileGemmStatus bindWorkspace(TileGemmCall *call) {
-  if (call->workspaceTaken == 0)
-    return TILEGEMM_SUCCESS;
-  if (call->workspaceTaken > call->workspaceBytes)
-    return setError(TILEGEMM_INVALID_ARGUMENT,
-                    "the workspace has %zu bytes, but the function needs %zu",
-                    call->workspaceBytes, call->workspaceTaken);
-  TileGemmView view = {.data = call->workspace,
-                       .type = TILEGEMM_I8,
-                       .rank = 1,
-                       .sizes = {(int64_t)call->workspaceTaken},
-                       .strides = {1}};
-  for (int32_t i = 0; i < call->numRegions; ++i)
-    if (viewsOverlap(&view, &call->regions[i].view))
-      return setError(TILEGEMM_INVALID_ARGUMENT, "the workspace overlaps %s",
-                      call->regions[i].name);
-  call->regions[call->numRegions++] = (TileGemmRegion){"the workspace", view};
-  return TILEGEMM_SUCCESS;
 }
 
 TileGemmStatus tilegemmQuery(TileGemmEntry entry, TileGemmDevice *device,
@@ -161,7 +161,7 @@ TileGemmStatus tilegemmQuery(TileGemmEntry entry, TileGemmDevice *device,
                        .numResults = numResults};
   TileGemmStatus status = runEntry(entry, &call, CallQuery);
   if (workspaceBytes)
-    *workspaceBytes = status ? 0 : call.workspaceTaken;
+    *workspaceBytes = status ? 0 : call.workspaceNeeded;
   return status;
 }
 
@@ -177,7 +177,6 @@ TileGemmStatus tilegemmRun(TileGemmEntry entry, TileGemmDevice *device,
                     "the workspace is not aligned to %d bytes",
                     TILEGEMM_WORKSPACE_ALIGNMENT);
 
-  TileGemmRegion regions[TILEGEMM_MAX_TENSORS + 1];
   TileGemmCall call = {.device = device,
                        .stream = stream,
                        .arguments = arguments,
@@ -185,10 +184,10 @@ TileGemmStatus tilegemmRun(TileGemmEntry entry, TileGemmDevice *device,
                        .results = results,
                        .numResults = numResults,
                        .workspace = workspaceBytes ? workspace : NULL,
-                       .workspaceBytes = workspaceBytes,
-                       .regions = regions};
+                       .workspaceBytes = workspaceBytes};
   TileGemmStatus status = runEntry(entry, &call, CallDry);
   if (!status)
-    status = bindWorkspace(&call);
-  return status ? status : runEntry(entry, &call, CallLaunch);
+    status = runEntry(entry, &call, CallLaunch);
+  freeRegions(&call);
+  return status;
 }

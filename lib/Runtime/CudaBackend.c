@@ -18,12 +18,14 @@
 
 /// Larger clusters need the kernel's explicit consent.
 enum { MaxPortableClusterSize = 8 };
+enum { NumBuckets = 256 };
 
 typedef struct LoadedKernel {
   struct LoadedKernel *next;
   uint64_t hash[2];
   int32_t threads, clusterSize, sharedBytes;
   CUmodule module;
+  bool ownsModule;
   CUfunction function;
   int64_t residentClusters;
   char name[];
@@ -34,8 +36,8 @@ typedef struct Gpu {
   CUcontext context;
   bool retainsPrimaryContext;
   const TileGemmDeviceInfo *info;
-  /// Only ever grows at its head, so launches read it without the lock.
-  _Atomic(LoadedKernel *) kernels;
+  /// Each only ever grows at its head, so launches read it without the lock.
+  _Atomic(LoadedKernel *) kernels[NumBuckets];
   pthread_mutex_t loading;
 } Gpu;
 
@@ -261,12 +263,41 @@ static const char *prepareFunction(const Gpu *gpu, const TileGemmKernel *kernel,
   return NULL;
 }
 
+static _Atomic(LoadedKernel *) *getBucket(Gpu *gpu,
+                                          const TileGemmKernel *kernel) {
+  uint64_t hash = kernel->hash[0];
+  for (const char *c = kernel->name; *c; ++c)
+    hash = hash * 31 + (unsigned char)*c;
+  return &gpu->kernels[hash % NumBuckets];
+}
+
+static bool haveSameImage(const LoadedKernel *loaded,
+                          const TileGemmKernel *kernel) {
+  return loaded->hash[0] == kernel->hash[0] &&
+         loaded->hash[1] == kernel->hash[1];
+}
+
+/// A loaded module that `kernel` can share with others of its image, or null.
+/// A function has one limit on shared memory, so it serves one launch shape.
+static CUmodule findModule(Gpu *gpu, const TileGemmKernel *kernel) {
+  CUmodule module = NULL;
+  for (int i = 0; i < NumBuckets; ++i) {
+    const LoadedKernel *loaded = atomic_load(&gpu->kernels[i]);
+    for (; loaded; loaded = loaded->next) {
+      if (!haveSameImage(loaded, kernel))
+        continue;
+      if (strcmp(loaded->name, kernel->name) == 0)
+        return NULL;
+      module = loaded->module;
+    }
+  }
+  return module;
+}
+
 static const LoadedKernel *findKernel(Gpu *gpu, const TileGemmKernel *kernel) {
-  const LoadedKernel *loaded = atomic_load(&gpu->kernels);
+  const LoadedKernel *loaded = atomic_load(getBucket(gpu, kernel));
   for (; loaded; loaded = loaded->next)
-    if (loaded->hash[0] == kernel->hash[0] &&
-        loaded->hash[1] == kernel->hash[1] &&
-        loaded->threads == kernel->threads &&
+    if (haveSameImage(loaded, kernel) && loaded->threads == kernel->threads &&
         loaded->clusterSize == kernel->clusterSize &&
         loaded->sharedBytes == kernel->sharedBytes &&
         strcmp(loaded->name, kernel->name) == 0)
@@ -284,12 +315,15 @@ static const char *loadKernel(Gpu *gpu, const TileGemmKernel *kernel) {
   loaded->threads = kernel->threads;
   loaded->clusterSize = kernel->clusterSize;
   loaded->sharedBytes = kernel->sharedBytes;
+  loaded->module = findModule(gpu, kernel);
+  loaded->ownsModule = !loaded->module;
 
   bool entered = enterContext(gpu);
-  const char *error = loadModule(gpu, kernel, &loaded->module);
+  const char *error =
+      loaded->ownsModule ? loadModule(gpu, kernel, &loaded->module) : NULL;
   if (!error) {
     error = prepareFunction(gpu, kernel, loaded);
-    if (error)
+    if (error && loaded->ownsModule)
       cuda.cuModuleUnload(loaded->module);
   }
   leaveContext(entered);
@@ -297,8 +331,8 @@ static const char *loadKernel(Gpu *gpu, const TileGemmKernel *kernel) {
     free(loaded);
     return error;
   }
-  loaded->next = atomic_load(&gpu->kernels);
-  atomic_store(&gpu->kernels, loaded);
+  loaded->next = atomic_load(getBucket(gpu, kernel));
+  atomic_store(getBucket(gpu, kernel), loaded);
   return NULL;
 }
 
@@ -349,11 +383,14 @@ static const char *launch(void *self, const TileGemmLaunch *request) {
 static void destroy(void *self) {
   Gpu *gpu = self;
   bool entered = enterContext(gpu);
-  for (LoadedKernel *loaded = atomic_load(&gpu->kernels); loaded;) {
-    LoadedKernel *next = loaded->next;
-    cuda.cuModuleUnload(loaded->module);
-    free(loaded);
-    loaded = next;
+  for (int i = 0; i < NumBuckets; ++i) {
+    for (LoadedKernel *loaded = atomic_load(&gpu->kernels[i]); loaded;) {
+      LoadedKernel *next = loaded->next;
+      if (loaded->ownsModule)
+        cuda.cuModuleUnload(loaded->module);
+      free(loaded);
+      loaded = next;
+    }
   }
   leaveContext(entered);
   if (gpu->retainsPrimaryContext)

@@ -35,18 +35,23 @@ static TileGemmStatus toStatus(const char *backendError) {
 TileGemmDevice *tilegemmCreateDevice(const TileGemmBackend *backend,
                                      void *self) {
   TileGemmDevice *device = malloc(sizeof *device);
-  if (!device) {
+  Constants *constants = device ? createConstants() : NULL;
+  if (!constants) {
+    free(device);
     backend->destroy(self);
     return NULL;
   }
-  *device = (TileGemmDevice){
-      .backend = *backend, .self = self, .info.location = backend->location};
+  *device = (TileGemmDevice){.backend = *backend,
+                             .self = self,
+                             .info.location = backend->location,
+                             .constants = constants};
   return device;
 }
 
 void tilegemmCloseDevice(TileGemmDevice *device) {
   if (!device)
     return;
+  destroyConstants(device);
   device->backend.destroy(device->self);
   free(device);
 }

@@ -8,6 +8,7 @@
 #define TILEGEMM_RUNTIME_DEVICE_H
 
 #include "Runtime/Backend.h"
+#include "Runtime/Constants.h"
 #include "tilegemm/Runtime/Runtime.h"
 
 #include <stdarg.h>
@@ -22,6 +23,7 @@ struct TileGemmDevice {
   TileGemmBackend backend;
   void *self;
   TileGemmDeviceInfo info;
+  Constants *constants;
 };
 
 /// Records the calling thread's last error, and returns `status`.

@@ -11,6 +11,8 @@
 
 #include "Runtime/ElementTypes.h"
 
+#include <stdlib.h>
+
 /// Bounds the search to about a millisecond.
 enum { MaxSearchSteps = 1 << 18 };
 
@@ -64,39 +66,64 @@ static bool canReach(const Sum *sum, int64_t target) {
   return search(sum->terms, sum->largest, target, &steps);
 }
 
-static void addBytesOfView(Sum *sum, const TileGemmView *view) {
+/// Returns the address of the lowest of those bytes.
+static uintptr_t addBytesOfView(Sum *sum, const TileGemmView *view) {
   int64_t bytes = tilegemmGetElementBytes(view->type);
   addTerm(sum, 1, bytes - 1);
-  for (int d = 0; d < view->rank; ++d)
-    if (view->sizes[d] > 1)
-      addTerm(sum, view->strides[d] * bytes, view->sizes[d] - 1);
+  uintptr_t lowest = (uintptr_t)view->data;
+  for (int d = 0; d < view->rank; ++d) {
+    if (view->sizes[d] == 1)
+      continue;
+    int64_t stride = view->strides[d] * bytes;
+    addTerm(sum, llabs(stride), view->sizes[d] - 1);
+    if (stride < 0)
+      lowest += stride * (view->sizes[d] - 1);
+  }
+  return lowest;
+}
+
+TileGemmView viewBytes(void *data, int64_t bytes) {
+  return (TileGemmView){.data = data,
+                        .type = TILEGEMM_I8,
+                        .rank = 1,
+                        .sizes = {bytes},
+                        .strides = {1}};
 }
 
 bool isEmptyView(const TileGemmView *view) {
   for (int d = 0; d < view->rank; ++d)
-    if (view->sizes[d] == 0)
+    if (view->sizes[d] <= 0)
       return true;
   return false;
 }
 
+/// The first dimension from `d` on whose size is not 1, or else the rank.
+static int skipUnitDimensions(const TileGemmView *view, int d) {
+  while (d < view->rank && view->sizes[d] == 1)
+    ++d;
+  return d;
+}
+
 bool isSameView(const TileGemmView *a, const TileGemmView *b) {
-  if (a->data != b->data || a->type != b->type || a->rank != b->rank)
+  if (a->data != b->data || a->type != b->type)
     return false;
-  for (int d = 0; d < a->rank; ++d)
-    if (a->sizes[d] != b->sizes[d] ||
-        (a->sizes[d] > 1 && a->strides[d] != b->strides[d]))
-      return false;
-  return true;
+  int i = skipUnitDimensions(a, 0), j = skipUnitDimensions(b, 0);
+  while (i < a->rank && j < b->rank && a->sizes[i] == b->sizes[j] &&
+         a->strides[i] == b->strides[j]) {
+    i = skipUnitDimensions(a, i + 1);
+    j = skipUnitDimensions(b, j + 1);
+  }
+  return i == a->rank && j == b->rank;
 }
 
 bool viewsOverlap(const TileGemmView *a, const TileGemmView *b) {
   if (isEmptyView(a) || isEmptyView(b))
     return false;
   Sum sum = {.count = 0};
-  addBytesOfView(&sum, b);
-  uintptr_t lastOfB = (uintptr_t)b->data + (uintptr_t)sum.largest;
-  addBytesOfView(&sum, a);
-  return canReach(&sum, (int64_t)(lastOfB - (uintptr_t)a->data));
+  uintptr_t firstOfB = addBytesOfView(&sum, b);
+  uintptr_t lastOfB = firstOfB + (uintptr_t)sum.largest;
+  uintptr_t firstOfA = addBytesOfView(&sum, a);
+  return canReach(&sum, (int64_t)(lastOfB - firstOfA));
 }
 
 bool overlapsItself(const TileGemmView *view) {
@@ -108,11 +135,11 @@ bool overlapsItself(const TileGemmView *view) {
     if (view->sizes[first] == 1)
       continue;
     Sum sum = {.count = 0};
-    addTerm(&sum, view->strides[first], view->sizes[first] - 2);
-    int64_t target = -view->strides[first];
+    addTerm(&sum, llabs(view->strides[first]), view->sizes[first] - 2);
+    int64_t target = -llabs(view->strides[first]);
     for (int d = first + 1; d < view->rank; ++d) {
-      addTerm(&sum, view->strides[d], 2 * (view->sizes[d] - 1));
-      target += view->strides[d] * (view->sizes[d] - 1);
+      addTerm(&sum, llabs(view->strides[d]), 2 * (view->sizes[d] - 1));
+      target += llabs(view->strides[d]) * (view->sizes[d] - 1);
     }
     if (canReach(&sum, target))
       return true;

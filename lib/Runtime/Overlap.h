@@ -1,8 +1,7 @@
 //===- Overlap.h - Whether strided views share memory -----------*- C -*-===//
 //
-// Views have no negative strides, and span less than 2^60 bytes. The answers
-// are exact, but for strides so irregular that the search gives up; it then
-// reports an overlap.
+// Strides may be zero or negative. The answers are exact, but for strides so
+// irregular that the search gives up; it then reports an overlap.
 //
 //===----------------------------------------------------------------------===//
 
@@ -13,9 +12,15 @@
 
 #include <stdbool.h>
 
+/// No view spans more, which keeps every sum of offsets within 64 bits.
+#define TILEGEMM_MAX_SPAN_BYTES (INT64_C(1) << 60)
+
+TileGemmView viewBytes(void *data, int64_t bytes);
+
 bool isEmptyView(const TileGemmView *view);
 
-/// Whether each index names the same element in both.
+/// Whether each index names the same element in both, once dimensions of size 1
+/// are left out.
 bool isSameView(const TileGemmView *a, const TileGemmView *b);
 
 /// Whether a byte belongs to both.

@@ -75,13 +75,12 @@ void tilegemmAbiEncodeTensorMap(TileGemmCall *call, void *map,
                                 const TileGemmView *view, const int32_t *box,
                                 int32_t swizzleBytes, int32_t roundToTF32) {
   memset(map, 0, TILEGEMM_TENSOR_MAP_BYTES);
-  // A view into a workspace that is too short has no address to encode.
   if (call->status || call->mode == CallQuery || isEmptyView(view) ||
-      call->workspaceTaken > call->workspaceBytes)
+      isWorkspaceShort(call))
     return;
   const char *error =
       encode(call->device, map, view, box, swizzleBytes, roundToTF32);
   if (error)
     failCall(call, TILEGEMM_INVALID_ARGUMENT, "TMA cannot access %s: %s",
-             getHolderName(call, view), error);
+             getHolderName(call, view).text, error);
 }

@@ -1,7 +1,7 @@
 //===- Tensors.c - Checking the caller's tensors --------------------------===//
 //
-// Turns each DLTensor into a view, or says by its name why it does not suit the
-// compiled function.
+// Turns each DLTensor into a view or a scalar, or says by its name why it does
+// not suit the compiled function.
 //
 //===----------------------------------------------------------------------===//
 
@@ -10,25 +10,32 @@
 #include "Runtime/Overlap.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
-/// Keeps every sum of offsets, here and in the overlap test, within 64 bits.
-static const int64_t maxSpanBytes = INT64_C(1) << 60;
-
-// Names are constants, so that a call that succeeds formats no text.
-#define TEN_NAMES(prefix)                                                      \
-  prefix "0", prefix "1", prefix "2", prefix "3", prefix "4", prefix "5",      \
-      prefix "6", prefix "7", prefix "8", prefix "9"
-#define NAMES(prefix)                                                          \
-  {TEN_NAMES(prefix),     TEN_NAMES(prefix "1"), TEN_NAMES(prefix "2"),        \
-   TEN_NAMES(prefix "3"), TEN_NAMES(prefix "4"), TEN_NAMES(prefix "5"),        \
-   TEN_NAMES(prefix "6")}
-static const char *const argumentNames[] = NAMES("argument ");
-static const char *const resultNames[] = NAMES("result ");
-_Static_assert(sizeof resultNames / sizeof *resultNames >= TILEGEMM_MAX_TENSORS,
-               "every tensor needs a name");
-
 #define REJECT(call, ...) failCall(call, TILEGEMM_INVALID_ARGUMENT, __VA_ARGS__)
+
+Name getTensorName(const TileGemmCall *call, int32_t number) {
+  Name name;
+  if (number < call->numArguments)
+    snprintf(name.text, sizeof name.text, "argument %d", number);
+  else
+    snprintf(name.text, sizeof name.text, "result %d",
+             number - call->numArguments);
+  return name;
+}
+
+/// Fails the call with a message that starts with the name of tensor `number`.
+TILEGEMM_PRINTF(3)
+static void rejectTensor(TileGemmCall *call, int32_t number, const char *format,
+                         ...) {
+  char fault[256];
+  va_list values;
+  va_start(values, format);
+  vsnprintf(fault, sizeof fault, format, values);
+  va_end(values);
+  REJECT(call, "%s %s", getTensorName(call, number).text, fault);
+}
 
 static bool isOfType(DLDataType dtype, int32_t type) {
   DLDataType expected = tilegemmGetTypeInfo(type)->dtype;
@@ -37,19 +44,31 @@ static bool isOfType(DLDataType dtype, int32_t type) {
          dtype.lanes == 1;
 }
 
-static void checkType(TileGemmCall *call, const char *name, DLDataType dtype,
-                      int32_t expected) {
-  if (isOfType(dtype, expected))
-    return;
-  const char *expectedName = tilegemmGetTypeInfo(expected)->name;
+/// The TileGemmType of `dtype`, or 0.
+static int32_t findType(DLDataType dtype) {
   for (int32_t type = TILEGEMM_F16; type <= TILEGEMM_I64; ++type)
     if (isOfType(dtype, type))
-      REJECT(call, "%s has type %s, but must have type %s", name,
-             tilegemmGetTypeInfo(type)->name, expectedName);
-  REJECT(call,
-         "%s has DLPack type (code %d, %d bits, %d lanes), but must have type "
-         "%s",
-         name, dtype.code, dtype.bits, dtype.lanes, expectedName);
+      return type;
+  return 0;
+}
+
+static void rejectType(TileGemmCall *call, int32_t number, DLDataType dtype,
+                       const char *expected) {
+  int32_t type = findType(dtype);
+  if (type)
+    rejectTensor(call, number, "has type %s, but must have type %s",
+                 tilegemmGetTypeInfo(type)->name, expected);
+  else
+    rejectTensor(call, number,
+                 "has DLPack type (code %d, %d bits, %d lanes), but must have "
+                 "type %s",
+                 dtype.code, dtype.bits, dtype.lanes, expected);
+}
+
+static void checkType(TileGemmCall *call, int32_t number, DLDataType dtype,
+                      int32_t expected) {
+  if (!isOfType(dtype, expected))
+    rejectType(call, number, dtype, tilegemmGetTypeInfo(expected)->name);
 }
 
 static const char *getDeviceKindName(DLDevice device) {
@@ -63,34 +82,36 @@ static const char *getDeviceKindName(DLDevice device) {
   }
 }
 
-static void checkDevice(TileGemmCall *call, const char *name, DLDevice actual) {
+static void checkDevice(TileGemmCall *call, int32_t number, DLDevice actual) {
   DLDevice expected = call->device->backend.location;
   if (actual.device_type == kDLCUDAManaged && expected.device_type == kDLCUDA)
     return;
   if (actual.device_type != expected.device_type ||
       actual.device_id != expected.device_id)
-    REJECT(call, "%s is on %s %d, but must be on %s %d", name,
-           getDeviceKindName(actual), actual.device_id,
-           getDeviceKindName(expected), expected.device_id);
+    rejectTensor(call, number, "is on %s %d, but must be on %s %d",
+                 getDeviceKindName(actual), actual.device_id,
+                 getDeviceKindName(expected), expected.device_id);
 }
 
-static void bindSizes(TileGemmCall *call, const char *name,
+static void bindSizes(TileGemmCall *call, int32_t number,
                       const DLTensor *tensor, TileGemmView *view) {
   for (int d = 0; d < view->rank; ++d) {
     int64_t size = tensor->shape[d];
     if (size < 0)
-      REJECT(call, "%s has the negative size %" PRId64 " in dimension %d", name,
-             size, d);
+      rejectTensor(call, number,
+                   "has the negative size %" PRId64 " in dimension %d", size,
+                   d);
     else if (view->sizes[d] == TILEGEMM_DYNAMIC)
       view->sizes[d] = size;
     else if (view->sizes[d] != size)
-      REJECT(call,
-             "%s has size %" PRId64 " in dimension %d, but must have %" PRId64,
-             name, size, d, view->sizes[d]);
+      rejectTensor(call, number,
+                   "has size %" PRId64
+                   " in dimension %d, but must have %" PRId64,
+                   size, d, view->sizes[d]);
   }
 }
 
-static void bindStrides(TileGemmCall *call, const char *name,
+static void bindStrides(TileGemmCall *call, int32_t number,
                         const DLTensor *tensor, TileGemmView *view) {
   bool isEmpty = isEmptyView(view);
   // If this wraps, the span of the inner dimensions is refused afterwards.
@@ -101,66 +122,83 @@ static void bindStrides(TileGemmCall *call, const char *name,
     compact *= (uint64_t)view->sizes[d];
     bool matters = !isEmpty && view->sizes[d] > 1;
     if (matters && stride < 0)
-      REJECT(call, "%s has the negative stride %" PRId64 " in dimension %d",
-             name, stride, d);
+      rejectTensor(call, number,
+                   "has the negative stride %" PRId64 " in dimension %d",
+                   stride, d);
     else if (view->strides[d] == TILEGEMM_DYNAMIC)
       view->strides[d] = stride < 0 ? 0 : stride;
     else if (matters && view->strides[d] != stride)
-      REJECT(call,
-             "%s has stride %" PRId64
-             " in dimension %d, but must have %" PRId64,
-             name, stride, d, view->strides[d]);
+      rejectTensor(call, number,
+                   "has stride %" PRId64
+                   " in dimension %d, but must have %" PRId64,
+                   stride, d, view->strides[d]);
   }
 }
 
-static void checkSpan(TileGemmCall *call, const char *name,
+static void checkSpan(TileGemmCall *call, int32_t number,
                       const TileGemmView *view) {
   if (isEmptyView(view))
     return;
-  int64_t room = maxSpanBytes / tilegemmGetElementBytes(view->type) - 1;
-  for (int d = 0; d < view->rank; ++d) {
+  int64_t room =
+      TILEGEMM_MAX_SPAN_BYTES / tilegemmGetElementBytes(view->type) - 1;
+  // Inner dimensions come first, since compact strides beyond them may wrap.
+  for (int d = view->rank - 1; d >= 0; --d) {
     int64_t reach;
     if (__builtin_mul_overflow(view->sizes[d] - 1, view->strides[d], &reach) ||
         reach > room) {
-      REJECT(call, "%s spans more than 2^60 bytes", name);
+      rejectTensor(call, number, "spans more than 2^60 bytes");
       return;
     }
     room -= reach;
   }
 }
 
-static void bindData(TileGemmCall *call, const char *name,
-                     const DLTensor *tensor, TileGemmView *view) {
+static void bindData(TileGemmCall *call, int32_t number, const DLTensor *tensor,
+                     TileGemmView *view) {
   view->data = (void *)((uintptr_t)tensor->data + tensor->byte_offset);
   if (isEmptyView(view))
     return;
   if (!tensor->data && call->mode != CallQuery)
-    REJECT(call, "%s has a null data pointer", name);
+    rejectTensor(call, number, "has a null data pointer");
   int32_t bytes = tilegemmGetElementBytes(view->type);
   if ((uintptr_t)view->data % bytes)
-    REJECT(call, "%s is not aligned to its %d-byte elements", name, bytes);
+    rejectTensor(call, number, "is not aligned to its %d-byte elements", bytes);
 }
 
-static void bindTensor(TileGemmCall *call, const char *name,
+static void bindTensor(TileGemmCall *call, int32_t number,
                        const DLTensor *tensor, TileGemmView *view) {
   if (tensor->ndim != view->rank)
-    REJECT(call, "%s has rank %d, but must have rank %d", name, tensor->ndim,
-           view->rank);
+    rejectTensor(call, number, "has rank %d, but must have rank %d",
+                 tensor->ndim, view->rank);
   if (tensor->ndim > 0 && !tensor->shape)
-    REJECT(call, "%s has a null shape", name);
-  checkType(call, name, tensor->dtype, view->type);
-  checkDevice(call, name, tensor->device);
+    rejectTensor(call, number, "has a null shape");
+  checkType(call, number, tensor->dtype, view->type);
+  checkDevice(call, number, tensor->device);
   if (!call->status)
-    bindSizes(call, name, tensor, view);
+    bindSizes(call, number, tensor, view);
   if (!call->status)
-    bindStrides(call, name, tensor, view);
+    bindStrides(call, number, tensor, view);
   if (!call->status)
-    checkSpan(call, name, view);
+    checkSpan(call, number, view);
   if (!call->status)
-    bindData(call, name, tensor, view);
-  if (!call->status && call->mode == CallDry &&
-      call->numRegions < TILEGEMM_MAX_TENSORS)
-    call->regions[call->numRegions++] = (TileGemmRegion){name, *view};
+    bindData(call, number, tensor, view);
+  if (call->device->backend.needsRegions)
+    addRegion(call, view, "%s", getTensorName(call, number).text);
+}
+
+bool viewTensor(const TileGemmCall *call, int32_t number, TileGemmView *view) {
+  const DLTensor *tensor = number < call->numArguments
+                               ? &call->arguments[number]
+                               : &call->results[number - call->numArguments];
+  view->type = findType(tensor->dtype);
+  view->rank = tensor->ndim;
+  if (!view->type || view->rank < 0 || view->rank > TILEGEMM_MAX_RANK)
+    return false;
+  for (int d = 0; d < view->rank; ++d)
+    view->sizes[d] = view->strides[d] = TILEGEMM_DYNAMIC;
+  TileGemmCall probe = {.mode = CallProbe, .device = call->device};
+  bindTensor(&probe, number, tensor, view);
+  return !probe.status;
 }
 
 /// Leaves values that the rest of a failed entry can safely compute with.
@@ -177,13 +215,19 @@ static void makeHarmless(TileGemmView *view) {
 void tilegemmAbiBindArgument(TileGemmCall *call, int32_t index,
                              TileGemmView *view) {
   if (!call->status)
-    bindTensor(call, argumentNames[index], &call->arguments[index], view);
+    bindTensor(call, index, &call->arguments[index], view);
   if (call->status)
     makeHarmless(view);
 }
 
 void tilegemmAbiBindResult(TileGemmCall *call, int32_t index,
                            TileGemmView *view) {
+  int32_t number = call->numArguments + index;
+  for (int d = 0; d < view->rank; ++d)
+    if (view->sizes[d] < 0)
+      rejectTensor(call, number,
+                   "would have the negative size %" PRId64 " in dimension %d",
+                   view->sizes[d], d);
   if (!call->status && call->mode == CallQuery) {
     TileGemmResultShape *result = &call->resultShapes[index];
     *result = (TileGemmResultShape){
@@ -191,60 +235,104 @@ void tilegemmAbiBindResult(TileGemmCall *call, int32_t index,
     memcpy(result->shape, view->sizes, view->rank * sizeof(int64_t));
     memcpy(result->strides, view->strides, view->rank * sizeof(int64_t));
     view->data = NULL;
-    checkSpan(call, resultNames[index], view);
+    checkSpan(call, number, view);
   } else if (!call->status) {
-    bindTensor(call, resultNames[index], &call->results[index], view);
+    bindTensor(call, number, &call->results[index], view);
   }
   if (call->status)
     makeHarmless(view);
 }
 
 //===----------------------------------------------------------------------===//
+// Scalars
+//===----------------------------------------------------------------------===//
+
+static int64_t readScalar(TileGemmCall *call, int32_t number) {
+  const DLTensor *tensor = &call->arguments[number];
+  DLDevice device = tensor->device;
+  if (tensor->ndim != 0)
+    rejectTensor(call, number, "has rank %d, but must be a scalar, of rank 0",
+                 tensor->ndim);
+  else if (device.device_type != kDLCPU && device.device_type != kDLCUDAHost)
+    rejectTensor(call, number, "is on %s %d, but a scalar must be on the CPU",
+                 getDeviceKindName(device), device.device_id);
+  else if (!tensor->data)
+    rejectTensor(call, number, "has a null data pointer");
+  _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "as a GPU is");
+  int64_t bits = 0;
+  if (!call->status)
+    memcpy(&bits, (const char *)tensor->data + tensor->byte_offset,
+           tensor->dtype.bits / 8);
+  return bits;
+}
+
+int64_t tilegemmAbiReadScalar(TileGemmCall *call, int32_t index, int32_t type) {
+  if (call->status)
+    return 0;
+  checkType(call, index, call->arguments[index].dtype, type);
+  return readScalar(call, index);
+}
+
+int64_t tilegemmAbiReadFlag(TileGemmCall *call, int32_t index) {
+  if (call->status)
+    return 0;
+  DLDataType dtype = call->arguments[index].dtype;
+  bool isBool =
+      dtype.code == TILEGEMM_DL_BOOL && dtype.bits == 8 && dtype.lanes == 1;
+  if (!isBool && !isOfType(dtype, TILEGEMM_I8))
+    rejectType(call, index, dtype, "bool or i8");
+  return readScalar(call, index) != 0;
+}
+
+//===----------------------------------------------------------------------===//
 // Overlap
 //===----------------------------------------------------------------------===//
 
-/// How well `region` explains `view`: by being it, by starting where it starts,
+/// How well `tensor` explains `view`: by being it, by starting where it starts,
 /// by holding its first element, or not at all.
-static int rateHolder(const TileGemmRegion *region, const TileGemmView *view) {
-  if (isSameView(&region->view, view))
+static int rateHolder(const TileGemmView *tensor, const TileGemmView *view) {
+  if (isSameView(tensor, view))
     return 3;
   TileGemmView first = {.data = view->data, .type = view->type};
-  if (!viewsOverlap(&region->view, &first))
+  if (!viewsOverlap(tensor, &first))
     return 0;
-  return region->view.data == view->data ? 2 : 1;
+  return tensor->data == view->data ? 2 : 1;
 }
 
 /// A buffer that is passed twice explains a view equally well both times.
 /// Outputs follow inputs, so a written view takes the later one.
-static const char *findHolder(const TileGemmCall *call,
-                              const TileGemmView *view, bool isWritten) {
-  const char *name = "the workspace";
+static Name findHolder(const TileGemmCall *call, const TileGemmView *view,
+                       bool isWritten) {
+  uintptr_t offset = (uintptr_t)view->data - (uintptr_t)call->workspace;
+  Name name = offset < call->workspaceNeeded ? (Name){"the workspace"}
+                                             : (Name){"a constant"};
   int best = 0;
-  for (int32_t i = 0; i < call->numRegions; ++i) {
-    int rating = rateHolder(&call->regions[i], view);
+  for (int32_t i = 0; i < call->numArguments + call->numResults; ++i) {
+    TileGemmView tensor;
+    int rating = viewTensor(call, i, &tensor) ? rateHolder(&tensor, view) : 0;
     if (rating > best || (isWritten && rating > 0 && rating == best)) {
       best = rating;
-      name = call->regions[i].name;
+      name = getTensorName(call, i);
     }
   }
   return name;
 }
 
-const char *getHolderName(const TileGemmCall *call, const TileGemmView *view) {
+Name getHolderName(const TileGemmCall *call, const TileGemmView *view) {
   return findHolder(call, view, /*isWritten=*/false);
 }
 
 void tilegemmAbiRequireDisjoint(TileGemmCall *call, const TileGemmView *written,
                                 const TileGemmView *other, int32_t mayBeSame) {
-  if (call->status || call->mode != CallDry)
+  if (call->status || call->mode != CallDry || isWorkspaceShort(call))
     return;
   if (overlapsItself(written))
     REJECT(call, "%s is written, but its strides make elements overlap",
-           findHolder(call, written, /*isWritten=*/true));
+           findHolder(call, written, /*isWritten=*/true).text);
   else if (other && !(mayBeSame && isSameView(written, other)) &&
            viewsOverlap(written, other))
     REJECT(call, "%s is written, but overlaps %s%s",
-           findHolder(call, written, /*isWritten=*/true),
-           getHolderName(call, other),
+           findHolder(call, written, /*isWritten=*/true).text,
+           getHolderName(call, other).text,
            mayBeSame ? " without being exactly the same view" : "");
 }

@@ -59,14 +59,14 @@ private:
   Options options;
   Statistics *statistics;
   std::mutex mutex;
-  std::map<std::pair<uint64_t, uint64_t>, Program> programs;
+  std::map<std::tuple<uint64_t, uint64_t, std::string>, Program> programs;
 };
 } // namespace
 
 llvm::Expected<const Program &> Simulator::load(const TileGemmKernel &kernel) {
   if (llvm::Error error = checkKernel(kernel))
     return error;
-  std::pair key(kernel.hash[0], kernel.hash[1]);
+  std::tuple key(kernel.hash[0], kernel.hash[1], std::string(kernel.name));
   if (auto found = programs.find(key); found != programs.end())
     return found->second;
   llvm::Expected<Program> program = loadProgram(kernel);
@@ -129,6 +129,7 @@ TileGemmDevice *tilegemm::sim::createDevice(const Options &options,
                                             Statistics *statistics) {
   TileGemmBackend backend = {
       .location = {kDLCPU, 0},
+      .needsRegions = true,
       .allocate = allocate,
       .deallocate = [](void *, void *memory) { std::free(memory); },
       .copy = copyBytes,

@@ -1,1 +1,4 @@
 add_tilegemm_unittest(TileGemmRuntimeTests RuntimeTest.cpp LINK TileGemmRuntime)
+
+add_tilegemm_unittest(TileGemmHostCodeTests HostCodeTest.cpp
+  LINK TileGemmPipeline TileGemmExecution TileGemmSimulator)

@@ -21,11 +21,20 @@ struct MockDevice {
   MockDevice() {
     TileGemmBackend backend = {
         .location = {kDLCPU, 0},
-        .allocate = [](void *, size_t bytes, void **memory) -> const char * {
+        .needsRegions = true,
+        .allocate = [](void *self, size_t bytes,
+                       void **memory) -> const char * {
+          if (of(self).isFull)
+            return "out of memory";
+          ++of(self).allocations;
           return posix_memalign(memory, 1024, bytes) ? "out of memory"
                                                      : nullptr;
         },
-        .deallocate = [](void *, void *memory) { std::free(memory); },
+        .deallocate =
+            [](void *self, void *memory) {
+              --of(self).allocations;
+              std::free(memory);
+            },
         .copy = [](void *self, void *to, const void *from,
                    size_t bytes) -> const char * {
           of(self).copiedBytes += bytes;
@@ -58,6 +67,8 @@ struct MockDevice {
   static MockDevice &of(void *self) { return *static_cast<MockDevice *>(self); }
 
   TileGemmDevice *device;
+  bool isFull = false;
+  int allocations = 0; ///< That have not been freed.
   int launches = 0;
   size_t copiedBytes = 0;
   std::vector<TileGemmTensorMapRecipe> recipes;

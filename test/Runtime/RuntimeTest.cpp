@@ -10,6 +10,7 @@
 #include <random>
 #include <set>
 #include <thread>
+#include <utility>
 
 using namespace tilegemm::test;
 
@@ -209,20 +210,153 @@ TEST(CudaDevice, AMissingGpuIsOneLine) {
   EXPECT_EQ(message.find('\n'), std::string::npos);
 }
 
+/// Runs `body` as an entry that has neither results nor a workspace.
+TileGemmStatus runBody(const MockDevice &mock,
+                       const std::function<void(TileGemmCall *)> &body,
+                       const std::vector<DLTensor> &arguments = {}) {
+  thread_local const std::function<void(TileGemmCall *)> *current;
+  current = &body;
+  return tilegemmRun([](TileGemmCall *call) { (*current)(call); }, mock.device,
+                     nullptr, arguments.data(),
+                     static_cast<int32_t>(arguments.size()), nullptr, 0,
+                     nullptr, 0);
+}
+
+//===----------------------------------------------------------------------===//
+// Constants
+//===----------------------------------------------------------------------===//
+
+constexpr TileGemmConstant kWeights = {{1, 2}, "w", "abcdef", 6, 6};
+
+std::string readConstant(const MockDevice &mock,
+                         const TileGemmConstant &constant) {
+  void *copy = nullptr;
+  if (runBody(mock, [&](TileGemmCall *call) {
+        copy = tilegemmAbiGetConstant(call, &constant);
+      }))
+    return tilegemmGetLastError();
+  return {static_cast<char *>(copy), static_cast<size_t>(constant.bytes)};
+}
+
+TEST(Constants, AreUploadedOnceForEachDeviceAndFreedWithIt) {
+  for (int device = 0; device < 2; ++device) {
+    MockDevice mock;
+    {
+      std::vector<std::jthread> threads(8);
+      for (std::jthread &thread : threads)
+        thread = std::jthread(
+            [&] { EXPECT_EQ(readConstant(mock, kWeights), "abcdef"); });
+    }
+    EXPECT_EQ(mock.allocations, 1);
+    EXPECT_EQ(mock.copiedBytes, 6u);
+    tilegemmCloseDevice(std::exchange(mock.device, nullptr));
+    EXPECT_EQ(mock.allocations, 0);
+  }
+}
+
+TEST(Constants, AreKnownByHashAndSize) {
+  MockDevice mock;
+  EXPECT_EQ(readConstant(mock, {{1, 2}, "short", "ab", 2, 2}), "ab");
+  EXPECT_EQ(readConstant(mock, {{1, 2}, "splat", "ab", 2, 10}), "ababababab");
+  EXPECT_EQ(readConstant(mock, {{1, 3}, "other", "cd", 2, 2}), "cd");
+  EXPECT_EQ(readConstant(mock, {{1, 2}, "renamed", "ab", 2, 2}), "ab");
+  EXPECT_EQ(mock.allocations, 3);
+}
+
+TEST(Constants, AFailedUploadIsTriedAgain) {
+  MockDevice mock;
+  mock.isFull = true;
+  EXPECT_EQ(readConstant(mock, kWeights),
+            "cannot upload constant 'w': out of memory");
+  mock.isFull = false;
+  EXPECT_EQ(readConstant(mock, kWeights), "abcdef");
+}
+
+//===----------------------------------------------------------------------===//
+// Scalars
+//===----------------------------------------------------------------------===//
+
+TEST(Scalars, MustBeOneElementOfTheirTypeOnTheHost) {
+  MockDevice mock;
+  int16_t values[] = {1, -2};
+  const DLTensor good = {values,  {kDLCPU, 0}, 0, {kDLInt, 16, 1},
+                         nullptr, nullptr,     2};
+  auto read = [&](auto change) -> std::string {
+    DLTensor scalar = good;
+    change(scalar);
+    int64_t bits = 0;
+    auto body = [&](TileGemmCall *call) {
+      bits = tilegemmAbiReadScalar(call, 0, TILEGEMM_I16);
+    };
+    return runBody(mock, body, {scalar}) ? tilegemmGetLastError()
+                                         : std::to_string(bits);
+  };
+  EXPECT_EQ(read([](DLTensor &) {}), "65534");
+  EXPECT_EQ(read([](DLTensor &t) { t.dtype.bits = 64; }),
+            "argument 0 has type i64, but must have type i16");
+  EXPECT_EQ(read([](DLTensor &t) { t.ndim = 1; }),
+            "argument 0 has rank 1, but must be a scalar, of rank 0");
+  EXPECT_EQ(read([](DLTensor &t) { t.device = {kDLCUDA, 0}; }),
+            "argument 0 is on CUDA device 0, but a scalar must be on the CPU");
+  EXPECT_EQ(read([](DLTensor &t) { t.data = nullptr; }),
+            "argument 0 has a null data pointer");
+  EXPECT_NE(runBody(mock,
+                    [](TileGemmCall *call) { tilegemmAbiReadFlag(call, 0); },
+                    {good}),
+            TILEGEMM_SUCCESS);
+  EXPECT_STREQ(tilegemmGetLastError(),
+               "argument 0 has type i16, but must have type bool or i8");
+}
+
+//===----------------------------------------------------------------------===//
+// The workspace
+//===----------------------------------------------------------------------===//
+
+TEST(Workspace, LoansThatAreOutNeverShareAByte) {
+  auto entry = [](TileGemmCall *call) {
+    std::mt19937 engine(1);
+    constexpr int kLoans = 8;
+    TileGemmLoan loans[kLoans];
+    // The start and end of each loan, and then of what is taken for good.
+    std::vector<std::pair<uintptr_t, uintptr_t>> held(kLoans);
+    for (int step = 1; step < 5000; ++step) {
+      size_t index = engine() % kLoans;
+      int64_t bytes = engine() % 2000;
+      void *memory = nullptr;
+      if (step % 1000 == 0) {
+        memory = tilegemmAbiTakeWorkspace(call, bytes);
+        index = held.size();
+        held.emplace_back();
+      } else if (engine() % 3 == 0) {
+        tilegemmAbiReturnWorkspace(call, &loans[index]);
+        bytes = 0;
+      } else {
+        memory = tilegemmAbiBorrowWorkspace(call, &loans[index], bytes);
+      }
+      auto start = reinterpret_cast<uintptr_t>(memory);
+      ASSERT_EQ(start % TILEGEMM_WORKSPACE_ALIGNMENT, 0u);
+      held[index] = {};
+      for (auto [otherStart, otherEnd] : held)
+        ASSERT_TRUE(start + bytes <= otherStart || otherEnd <= start) << step;
+      held[index] = {start, start + bytes};
+    }
+  };
+  MockDevice mock;
+  size_t bytes = 0;
+  ASSERT_EQ(tilegemmQuery(entry, mock.device, nullptr, 0, nullptr, 0, &bytes),
+            TILEGEMM_SUCCESS);
+  EXPECT_LT(bytes, 150000u) << "5 MB would be no reuse";
+}
+
 //===----------------------------------------------------------------------===//
 // Overlap
 //===----------------------------------------------------------------------===//
 
 bool isAccepted(const TileGemmView &written, const TileGemmView &other,
                 bool mayBeSame = false) {
-  static std::function<void(TileGemmCall *)> body;
-  body = [&](TileGemmCall *call) {
-    tilegemmAbiRequireDisjoint(call, &written, &other, mayBeSame);
-  };
-  MockDevice mock;
-  return tilegemmRun([](TileGemmCall *call) { body(call); }, mock.device,
-                     nullptr, nullptr, 0, nullptr, 0, nullptr,
-                     0) == TILEGEMM_SUCCESS;
+  return runBody(MockDevice(), [&](TileGemmCall *call) {
+           tilegemmAbiRequireDisjoint(call, &written, &other, mayBeSame);
+         }) == TILEGEMM_SUCCESS;
 }
 
 TileGemmView getWindow(uintptr_t firstColumn, int64_t columns) {
@@ -245,6 +379,16 @@ TEST(Overlap, OnlyTheVerySameViewMayBeShared) {
   EXPECT_FALSE(isAccepted(getWindow(0, 400), getWindow(1, 400), true));
 }
 
+TEST(Overlap, DimensionsOfSizeOneDoNotMakeAnotherView) {
+  void *data = reinterpret_cast<void *>(4096);
+  TileGemmView vector = {data, TILEGEMM_F32, 1, {8}, {1}};
+  TileGemmView row = {data, TILEGEMM_F32, 2, {1, 8}, {0, 1}};
+  TileGemmView rows = {data, TILEGEMM_F32, 2, {4, 8}, {0, 1}};
+  EXPECT_TRUE(isAccepted(vector, row, true));
+  EXPECT_FALSE(isAccepted(vector, rows, true));
+  EXPECT_FALSE(isAccepted(rows, rows, true));
+}
+
 TEST(Overlap, AgreesWithListingEveryByte) {
   std::mt19937 engine(1);
   auto draw = [&](std::multiset<uintptr_t> &bytes) {
@@ -256,7 +400,7 @@ TEST(Overlap, AgreesWithListingEveryByte) {
                          {}};
     for (int d = 0; d < 3; ++d) {
       view.sizes[d] = 1 + engine() % 3;
-      view.strides[d] = engine() % 20;
+      view.strides[d] = static_cast<int64_t>(engine() % 30) - 10;
     }
     for (int i = 0; i < view.sizes[0]; ++i)
       for (int j = 0; j < view.sizes[1]; ++j)

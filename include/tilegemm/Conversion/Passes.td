@@ -24,6 +24,17 @@ def VerifyHostCodePass : Tile_Conversion<"tile-verify-host-code"> {
   let summary = "Reject whatever the rest of the pipeline would not compile";
 }
 
+def ExpandMathPass : Tile_Conversion<"tile-expand-math"> {
+  let summary = "Turn the scalar ops that a GPU lacks into those that it has";
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::math::MathDialect"
+  ];
+}
+
+def ShareLaunchesPass : Tile_Conversion<"tile-share-launches"> {
+  let summary = "Move equal launches into one function, to be compiled once";
+}
+
 def ExpandFp8Pass : Tile_Conversion<"tile-expand-fp8"> {
   let summary = "Turn conversions from and to fp8 into integer arithmetic";
 }

@@ -74,6 +74,22 @@ typedef struct TileGemmKernel {
   int32_t sharedBytes; ///< Dynamic shared memory; there is no static.
 } TileGemmKernel;
 
+/// Data that is compiled into a function, and that its kernels only read.
+typedef struct TileGemmConstant {
+  uint64_t hash[2]; ///< Of `data`; devices key their copies by it and `bytes`.
+  const char *name;
+  const void *data;
+  int64_t dataBytes;
+  int64_t bytes; ///< A multiple of `dataBytes`; the data repeats to fill it.
+} TileGemmConstant;
+
+/// Where the runtime keeps track of a borrowed part of the workspace. It lies
+/// on the entry's stack, which need not initialise it.
+typedef struct TileGemmLoan {
+  struct TileGemmLoan *next;
+  uint64_t start, end;
+} TileGemmLoan;
+
 /// Checks the ABI version and the number of tensors that the caller passed.
 void tilegemmAbiBegin(TileGemmCall *call, int32_t version, int32_t numArguments,
                       int32_t numResults);
@@ -89,8 +105,33 @@ void tilegemmAbiBindArgument(TileGemmCall *call, int32_t index,
 void tilegemmAbiBindResult(TileGemmCall *call, int32_t index,
                            TileGemmView *view);
 
-/// Takes the next `bytes` of the caller's workspace.
+/// The bits of an argument that is a scalar of a TileGemmType, extended with
+/// zeros.
+int64_t tilegemmAbiReadScalar(TileGemmCall *call, int32_t index, int32_t type);
+
+/// The value, 0 or 1, of an argument that is an i1.
+int64_t tilegemmAbiReadFlag(TileGemmCall *call, int32_t index);
+
+/// The device's copy of `constant`, aligned as a workspace is. The first use on
+/// a device uploads it.
+void *tilegemmAbiGetConstant(TileGemmCall *call,
+                             const TileGemmConstant *constant);
+
+/// The bytes of a compact tensor with the type and sizes of `view`. Fails the
+/// call if a size is negative, or the tensor too large.
+int64_t tilegemmAbiCountBytes(TileGemmCall *call, const TileGemmView *view);
+
+/// Takes `bytes` of the caller's workspace for the rest of the call.
 void *tilegemmAbiTakeWorkspace(TileGemmCall *call, int64_t bytes);
+
+/// Takes the first `bytes` of the workspace that are free, once it has returned
+/// whatever `loan` still holds.
+void *tilegemmAbiBorrowWorkspace(TileGemmCall *call, TileGemmLoan *loan,
+                                 int64_t bytes);
+
+/// Frees the bytes that `loan` holds, if any, for kernels that are launched
+/// later.
+void tilegemmAbiReturnWorkspace(TileGemmCall *call, TileGemmLoan *loan);
 
 /// Fails the call with `message` if `condition` is zero.
 void tilegemmAbiRequire(TileGemmCall *call, int32_t condition,

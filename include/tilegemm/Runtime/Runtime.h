@@ -22,8 +22,8 @@ extern "C" {
 #define TILEGEMM_DL_FLOAT8_E4M3FN 10
 #define TILEGEMM_DL_FLOAT8_E5M2 12
 
-/// The most arguments and results, together, that a function may have.
-#define TILEGEMM_MAX_TENSORS 64
+/// DLPack's type code for booleans, which its older headers lack as well.
+#define TILEGEMM_DL_BOOL 6
 
 /// Asks for the GPU of the calling thread's CUDA context, or else the first.
 #define TILEGEMM_CURRENT_DEVICE (-1)
@@ -60,7 +60,8 @@ typedef struct TileGemmDeviceInfo {
 /// on this GPU, and else in the GPU's primary context.
 TileGemmStatus tilegemmOpenCudaDevice(int32_t ordinal, TileGemmDevice **device);
 
-/// Unloads the device's kernels, which must have finished. Accepts null.
+/// Unloads the device's kernels, which must have finished, and frees their
+/// constants. Accepts null.
 void tilegemmCloseDevice(TileGemmDevice *device);
 
 const TileGemmDeviceInfo *tilegemmGetDeviceInfo(const TileGemmDevice *device);
@@ -93,16 +94,17 @@ typedef struct TileGemmResultShape {
 } TileGemmResultShape;
 
 /// Tells what `entry` needs in order to run on these arguments, and loads its
-/// kernels. Only the alignment of the arguments' data counts; it may be null.
+/// kernels and constants. Scalars are read. Of a tensor's data only the
+/// alignment counts, and it may be null.
 TileGemmStatus tilegemmQuery(TileGemmEntry entry, TileGemmDevice *device,
                              const DLTensor *arguments, int32_t numArguments,
                              TileGemmResultShape *results, int32_t numResults,
                              size_t *workspaceBytes);
 
 /// Enqueues `entry` on `stream`, a CUstream or null. Checks everything before
-/// it launches anything. Once the kernels are loaded it allocates nothing and
-/// never waits, so a CUDA graph can capture it. The workspace may hold
-/// anything, and belongs to this call until its kernels finish.
+/// it launches anything. Once kernels and constants are loaded it allocates
+/// nothing and never waits, so a CUDA graph can capture it. The workspace may
+/// hold anything, and belongs to this call until its kernels finish.
 TileGemmStatus tilegemmRun(TileGemmEntry entry, TileGemmDevice *device,
                            void *stream, const DLTensor *arguments,
                            int32_t numArguments, const DLTensor *results,

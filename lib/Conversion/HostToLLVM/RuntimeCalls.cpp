@@ -4,6 +4,7 @@
 
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -24,25 +25,35 @@ LLVM::LLVMFuncOp HostModule::declare(StringRef name, Type result,
   return function;
 }
 
-LLVM::GlobalOp HostModule::getData(StringAttr bytes) {
-  LLVM::GlobalOp &global = data[bytes];
-  if (global)
-    return global;
+LLVM::GlobalOp HostModule::addData(Attribute value, size_t bytes) {
   // The driver reads a cubin as ELF, in place.
   constexpr unsigned kAlignment = 16;
   ImplicitLocOpBuilder b(module.getLoc(), module.getContext());
-  global = LLVM::GlobalOp::create(
-      b, LLVM::LLVMArrayType::get(b.getI8Type(), bytes.size() + 1),
-      /*isConstant=*/true, LLVM::Linkage::Private,
-      "data." + std::to_string(data.size()),
-      b.getStringAttr(bytes.str() + '\0'), kAlignment);
-  symbols.insert(global, module.begin());
+  auto global = LLVM::GlobalOp::create(
+      b, LLVM::LLVMArrayType::get(b.getI8Type(), bytes), /*isConstant=*/true,
+      LLVM::Linkage::Private, "data." + std::to_string(numGlobals++), value,
+      kAlignment);
+  symbols.insert(global);
   return global;
 }
 
-RuntimeCalls::RuntimeCalls(HostModule &module, LLVM::LLVMFuncOp entry)
-    : ImplicitLocOpBuilder(entry.getLoc(), entry.getContext()), module(module),
-      entry(entry) {}
+LLVM::GlobalOp HostModule::getData(StringRef bytes) {
+  if (LLVM::GlobalOp known = strings.lookup(bytes))
+    return known;
+  auto value = StringAttr::get(module.getContext(), bytes + Twine('\0'));
+  return strings[value.getValue().drop_back()] = addData(value, value.size());
+}
+
+LLVM::GlobalOp HostModule::getData(DenseResourceElementsAttr resource) {
+  int64_t bytes = std::ssize(resource.getData());
+  auto type = RankedTensorType::get({bytes}, Builder(module).getI8Type());
+  return addData(DenseResourceElementsAttr::get(type, resource.getRawHandle()),
+                 bytes);
+}
+
+RuntimeCalls::RuntimeCalls(HostModule &module, Block &body)
+    : ImplicitLocOpBuilder(body.getParentOp()->getLoc(), &body, body.begin()),
+      module(module), body(body) {}
 
 Type RuntimeCalls::getPointerType() { return getType<LLVM::LLVMPointerType>(); }
 
@@ -51,12 +62,12 @@ Value RuntimeCalls::getNull() {
 }
 
 Value RuntimeCalls::getData(StringRef bytes) {
-  return LLVM::AddressOfOp::create(*this, module.getData(getStringAttr(bytes)));
+  return LLVM::AddressOfOp::create(*this, module.getData(bytes));
 }
 
 Value RuntimeCalls::call(StringRef name, ArrayRef<Value> arguments,
                          Type result) {
-  SmallVector<Value> all = {entry.getArgument(0)};
+  SmallVector<Value> all = {getCall()};
   llvm::append_range(all, arguments);
   return LLVM::CallOp::create(
              *this, module.declare(name, result, ValueRange(all).getTypes()),
@@ -66,12 +77,27 @@ Value RuntimeCalls::call(StringRef name, ArrayRef<Value> arguments,
 
 Value RuntimeCalls::allocate(size_t bytes, unsigned alignment) {
   InsertionGuard guard(*this);
-  setInsertionPointToStart(&entry.front());
+  setInsertionPointToStart(&body);
   return LLVM::AllocaOp::create(*this, getPointerType(), getI8Type(),
                                 i64(static_cast<int64_t>(bytes)), alignment);
 }
 
+Value RuntimeCalls::getScratch(size_t bytes) {
+  SmallVector<Value> &unused = freeScratch[bytes];
+  Value record = unused.empty() ? allocate(bytes) : unused.pop_back_val();
+  takenScratch.emplace_back(bytes, record);
+  return record;
+}
+
+void RuntimeCalls::releaseScratch() {
+  for (auto [bytes, record] : llvm::reverse(takenScratch))
+    freeScratch[bytes].push_back(record);
+  takenScratch.clear();
+}
+
 static Value getField(RuntimeCalls &b, Value record, size_t offset) {
+  if (offset == 0)
+    return record;
   return LLVM::GEPOp::create(
       b, record.getType(), b.getI8Type(), record,
       ArrayRef<LLVM::GEPArg>{static_cast<int32_t>(offset)});
@@ -120,7 +146,7 @@ Value RuntimeCalls::getMemRef(const View &view, MemRefType type) {
       .getResult(0);
 }
 
-static TileGemmType getRuntimeType(Type type) {
+TileGemmType tile::getRuntimeType(Type type) {
   return TypeSwitch<Type, TileGemmType>(type)
       .Case([](Float16Type) { return TILEGEMM_F16; })
       .Case([](BFloat16Type) { return TILEGEMM_BF16; })
@@ -143,7 +169,7 @@ static size_t strideOffset(size_t dim) {
 }
 
 Value RuntimeCalls::storeView(const View &view, Type elementType) {
-  Value record = allocate(sizeof(TileGemmView));
+  Value record = getScratch(sizeof(TileGemmView));
   store(view.data, record, offsetof(TileGemmView, data));
   store(i32(getRuntimeType(elementType)), record, offsetof(TileGemmView, type));
   store(i32(std::ssize(view.sizes)), record, offsetof(TileGemmView, rank));

@@ -18,23 +18,30 @@ public:
   mlir::LLVM::LLVMFuncOp declare(llvm::StringRef name, mlir::Type result,
                                  mlir::TypeRange parameters);
   /// A global that holds `bytes` and a terminating zero.
-  mlir::LLVM::GlobalOp getData(mlir::StringAttr bytes);
+  mlir::LLVM::GlobalOp getData(llvm::StringRef bytes);
+  /// A global that refers to the bytes of `resource`, without a copy.
+  mlir::LLVM::GlobalOp getData(mlir::DenseResourceElementsAttr resource);
   mlir::SymbolTable &getSymbols() { return symbols; }
 
 private:
+  mlir::LLVM::GlobalOp addData(mlir::Attribute value, size_t bytes);
+
   mlir::ModuleOp module;
   mlir::SymbolTable symbols;
-  llvm::DenseMap<mlir::StringAttr, mlir::LLVM::GlobalOp> data;
+  llvm::DenseMap<llvm::StringRef, mlir::LLVM::GlobalOp> strings;
+  size_t numGlobals = 0;
 };
 
-/// Builds an entry's calls of the functions in ABI.h, and their structures.
+/// Builds a function's calls of those in ABI.h, and their structures.
 class RuntimeCalls : public mlir::ImplicitLocOpBuilder {
 public:
-  RuntimeCalls(HostModule &module, mlir::LLVM::LLVMFuncOp entry);
+  /// The first argument of `body`, a function's, is the `TileGemmCall`.
+  RuntimeCalls(HostModule &module, mlir::Block &body);
 
   Int i32(int64_t value) { return Int::i32(*this, value); }
   Int i64(int64_t value) { return {*this, getI64Type(), value}; }
   mlir::Type getPointerType();
+  mlir::Value getCall() { return body.getArgument(0); }
   mlir::Value getNull();
   mlir::Value getData(llvm::StringRef bytes);
 
@@ -44,6 +51,10 @@ public:
 
   /// Stack memory, in which C structures are filled by offset.
   mlir::Value allocate(size_t bytes, unsigned alignment = 8);
+  /// The same, but only until `releaseScratch`. Without that reuse, the frame
+  /// of a long function would outgrow a thread's stack.
+  mlir::Value getScratch(size_t bytes);
+  void releaseScratch();
   void store(mlir::Value value, mlir::Value record, size_t offset = 0);
   mlir::Value load(mlir::Type type, mlir::Value record, size_t offset);
 
@@ -54,13 +65,19 @@ public:
   };
   View getView(mlir::Value memref);
   mlir::Value getMemRef(const View &view, mlir::MemRefType type);
+  /// Fills a `TileGemmView` in scratch memory.
   mlir::Value storeView(const View &view, mlir::Type elementType);
   View loadView(mlir::Value record, int64_t rank);
 
 private:
   HostModule &module;
-  mlir::LLVM::LLVMFuncOp entry;
+  mlir::Block &body;
+  llvm::SmallVector<std::pair<size_t, mlir::Value>> takenScratch;
+  llvm::DenseMap<size_t, llvm::SmallVector<mlir::Value>> freeScratch;
 };
+
+/// The `TileGemmType` of an element type.
+TileGemmType getRuntimeType(mlir::Type type);
 
 } // namespace tilegemm::tile
 

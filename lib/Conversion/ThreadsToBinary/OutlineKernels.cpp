@@ -9,6 +9,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Conversion/HostToLLVM/SharedLaunch.h"
 #include "Conversion/PassDetail.h"
 #include "Conversion/Symbols.h"
 #include "Target/Target.h"
@@ -113,7 +114,7 @@ LLVM::LLVMFuncOp Outliner::createKernel(LaunchOp launch,
   auto b =
       ImplicitLocOpBuilder::atBlockEnd(launch.getLoc(), getKernels().getBody());
   std::string name =
-      toIdentifier(launch->getParentOfType<func::FuncOp>().getName()) +
+      toIdentifier(getOriginalName(launch->getParentOfType<func::FuncOp>())) +
       "_kernel" + std::to_string(count);
   auto kernel = LLVM::LLVMFuncOp::create(
       b, name,

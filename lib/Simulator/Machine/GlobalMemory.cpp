@@ -75,12 +75,20 @@ GlobalMemory::GlobalMemory(llvm::ArrayRef<TileGemmRegion> tensors) {
     if (!llvm::is_contained(sizes, 0))
       regions.emplace_back(tensor);
   }
+  llvm::stable_sort(regions, [](const Region &a, const Region &b) {
+    return a.start < b.start;
+  });
+  uint64_t reach = 0;
+  for (Region &region : regions)
+    region.reach = reach = std::max(reach, region.start + region.extent);
 }
 
 uint64_t GlobalMemory::getBytesLeft(uint64_t address) const {
-  for (const Region &region : regions)
-    if (address - region.start < region.extent)
-      if (uint64_t left = region.getBytesLeft(address - region.start))
+  const Region *region = llvm::partition_point(
+      regions, [&](const Region &region) { return region.reach <= address; });
+  for (; region != regions.end() && region->start <= address; ++region)
+    if (address - region->start < region->extent)
+      if (uint64_t left = region->getBytesLeft(address - region->start))
         return left;
   return 0;
 }

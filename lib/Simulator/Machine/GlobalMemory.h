@@ -42,6 +42,8 @@ private:
 
     const char *name;
     uint64_t start, extent, runBytes;
+    /// The highest end of this region and those that start before it.
+    uint64_t reach = 0;
     /// Largest stride first.
     llvm::SmallVector<Dimension, 4> dimensions;
   };
@@ -49,6 +51,7 @@ private:
   uint64_t getBytesLeft(uint64_t address) const;
   std::string describe(uint64_t address) const;
 
+  /// By rising start.
   llvm::SmallVector<Region, 4> regions;
 };
 

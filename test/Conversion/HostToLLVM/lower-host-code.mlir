@@ -1,10 +1,15 @@
 // RUN: gemm-opt %s --tile-lower-host-code --split-input-file --verify-diagnostics | FileCheck %s --implicit-check-not=memref. --implicit-check-not=func.func
 
 module attributes {tile.target = "sm_90a"} {
+  // A splat stays one element.
+  // CHECK: llvm.mlir.global private constant @{{.*}}("\00\00\00\00\00")
+  memref.global "private" constant @zeros : memref<4096x4096xf32> = dense<0.0>
+
   // CHECK-LABEL: llvm.func @tilegemm_tensors(%arg0: !llvm.ptr)
   //       CHECK: llvm.call @tilegemmAbiBegin(%arg0
   //       CHECK: llvm.call @tilegemmAbiBindArgument(%arg0
-  //       CHECK: llvm.call @tilegemmAbiTakeWorkspace(%arg0
+  //       CHECK: llvm.call @tilegemmAbiBorrowWorkspace(%arg0
+  //       CHECK: llvm.call @tilegemmAbiReturnWorkspace(%arg0
   //       CHECK: llvm.call @tilegemmAbiBindResult(%arg0
   //       CHECK: llvm.call @tilegemmAbiRequireDisjoint(%arg0
   func.func @tensors(%a: memref<8x8xf16>) -> memref<8x8xf32> {
@@ -13,6 +18,23 @@ module attributes {tile.target = "sm_90a"} {
     tile.require_disjoint %d, %a : memref<8x8xf32>, memref<8x8xf16>
     memref.dealloc %scratch : memref<8x8xf16>
     return %d : memref<8x8xf32>
+  }
+
+  // A constant is bound once, at the start.
+  // CHECK-LABEL: llvm.func @tilegemm_scalars_and_constants
+  //       CHECK: llvm.call @tilegemmAbiReadFlag(%arg0
+  //       CHECK: llvm.call @tilegemmAbiReadScalar(%arg0
+  //       CHECK: llvm.call @tilegemmAbiGetConstant(%arg0
+  //   CHECK-NOT: @tilegemmAbiGetConstant
+  //       CHECK: llvm.cond_br
+  //   CHECK-NOT: @tilegemmAbiGetConstant
+  func.func @scalars_and_constants(%flag: i1, %alpha: f16) {
+    scf.if %flag {
+      %0 = memref.get_global @zeros : memref<4096x4096xf32>
+      %1 = memref.get_global @zeros : memref<4096x4096xf32>
+      tile.require_disjoint %0, %1 : memref<4096x4096xf32>, memref<4096x4096xf32>
+    }
+    return
   }
 
   gpu.binary @kernels [#gpu.object<#nvvm.target<chip = "sm_90a">, assembly = "image">]

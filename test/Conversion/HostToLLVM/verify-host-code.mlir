@@ -55,8 +55,15 @@ func.func @strided_allocation() {
 
 // -----
 
-// expected-error @below {{unsupported type 'f32'; an argument is a tensor or a strided memref}}
-func.func @scalar_argument(%alpha: f32) {
+func.func @scalars(%a: f16, %b: bf16, %c: f64, %d: i1, %e: i8, %f: index) {
+  %root = math.sqrt %c : f64
+  return
+}
+
+// -----
+
+// expected-error @below {{unsupported type 'i4'; an argument is a scalar, a tensor or a strided memref}}
+func.func @odd_scalar(%alpha: i4) {
   return
 }
 
@@ -78,5 +85,51 @@ func.func @branches() {
 
 // -----
 
-// expected-error @below {{cannot compile 'memref.global'}}
-memref.global @weights : memref<8xf32>
+// expected-error @below {{cannot compile 'memref.global' @variable: it is not 'constant'}}
+memref.global @variable : memref<8xf32> = dense<0.0>
+// expected-error @below {{@external: it has no value}}
+memref.global constant @external : memref<8xf32>
+// expected-error @below {{@uninitialized: it has no value}}
+memref.global constant @uninitialized : memref<8xf32> = uninitialized
+// expected-error @below {{@nibbles: unsupported type 'memref<8xi4>'}}
+memref.global constant @nibbles : memref<8xi4> = dense<1>
+// expected-error @below {{@vast: it has 2^63 bytes or more}}
+memref.global constant @vast : memref<2147483648x2147483648xf32> = dense<1.0>
+// expected-error @below {{@sparse: its value is neither 'dense' nor 'dense_resource'}}
+memref.global constant @sparse : memref<8xf32> = sparse<[[1]], [1.0]>
+// expected-error @below {{@elided: the data of resource '__elided__' is missing from the file}}
+memref.global constant @elided : memref<8xf32> = dense_resource<__elided__>
+// expected-error @below {{@truncated: resource 'six' has 6 bytes, but 'memref<2xf32>' needs 8}}
+memref.global constant @truncated : memref<2xf32> = dense_resource<six>
+// expected-error @below {{@overlong: resource 'six' has 6 bytes, but 'memref<2xf16>' needs 4}}
+memref.global constant @overlong : memref<2xf16> = dense_resource<six>
+memref.global constant @right : memref<3xf16> = dense_resource<six>
+
+{-# dialect_resources: {builtin: {six: "0x04000000010203040506"}} #-}
+
+// -----
+
+!m = memref<8x8xf32>
+memref.global constant @w : !m = dense<1.0>
+func.func @may_write_a_constant(%a: !m, %d: !m, %flag: i1) {
+  %w = memref.get_global @w : !m
+  %either = scf.if %flag -> !m {
+    scf.yield %d : !m
+  } else {
+    scf.yield %w : !m
+  }
+  // expected-error @below {{cannot write to the constant @w}}
+  tile.gemm %a, %a outputs(%either : !m) : !m, !m {
+  ^bb0(%sum: f32):
+    tile.yield %sum : f32
+  }
+  return
+}
+
+// -----
+
+func.func private @launch() attributes {tilegemm.launch_of = "f"} {
+  // expected-error @below {{cannot compile 'func.call'}}
+  func.call @launch() : () -> ()
+  return
+}
