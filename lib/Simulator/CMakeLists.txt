@@ -7,6 +7,7 @@ find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS context)
 add_tilegemm_library(TileGemmSimulatorMachine
   Instructions/Barrier.cpp
   Instructions/Control.cpp
+  Instructions/Math.cpp
   Instructions/MatrixMove.cpp
   Instructions/MBarrier.cpp
   Instructions/Memory.cpp
@@ -29,6 +30,7 @@ target_compile_options(TileGemmSimulatorMachine PRIVATE -O2)
 add_tilegemm_library(TileGemmSimulator MLIR
   Loader/Accumulators.cpp
   Loader/Decode.cpp
+  Loader/DecodeMath.cpp
   Loader/Guard.cpp
   Loader/HostCompiler.cpp
   Loader/Instrumenter.cpp

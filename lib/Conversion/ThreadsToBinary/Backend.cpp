@@ -7,6 +7,8 @@
 
 #include "Conversion/ThreadsToBinary/Backend.h"
 
+#include "Conversion/ThreadsToBinary/Libdevice.h"
+
 #include "mlir/Conversion/NVVMToLLVM/NVVMToLLVM.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
@@ -28,10 +30,14 @@ using namespace tilegemm::tile;
 static StringRef getPtxType(Type type) {
   if (type.isFloat(8))
     return isa<Float8E5M2Type>(type) ? "e5m2" : "e4m3";
-  return type.isF64() ? "f64" : "f32";
+  if (type.isInteger())
+    return type.isInteger(32) ? "s32" : type.isUnsignedInteger() ? "u8" : "s8";
+  if (type.isFloat(16))
+    return type.isF16() ? "f16" : "bf16";
+  return type.isF64() ? "f64" : type.isTF32() ? "tf32" : "f32";
 }
 
-static void lowerToInlinePtx(MmaSyncOp op) {
+static void lowerMmaSync(MmaSyncOp op) {
   StringRef sum = getPtxType(op.getC().front().getType());
   std::string ptx = llvm::formatv(
       "mma.sync.aligned.m16n8k{0}.row.col.{1}.{2}.{3}.{1}", op.getShape()[2],
@@ -66,10 +72,54 @@ static void lowerToInlinePtx(MmaSyncOp op) {
   op.erase();
 }
 
+static void lowerWgmma(WgmmaOp op) {
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  ArrayRef<Type> sums = cast<LLVM::LLVMStructType>(op.getType()).getBody();
+  int64_t count = std::ssize(sums);
+  bool isFloat = sums.front().isF32();
+
+  // The results come first, and are tied to the last operands.
+  SmallVector<Value> operands(op.getOperands().drop_front());
+  SmallVector<std::string> constraints(count, isFloat ? "=f" : "=r");
+  constraints.append({"r", "r", "r", "r", "l"});
+  for (int64_t i : llvm::seq(count)) {
+    operands.push_back(LLVM::ExtractValueOp::create(b, op.getSums(), i));
+    constraints.push_back(std::to_string(i));
+  }
+  auto list = [](int64_t first, int64_t size) {
+    auto name = [](int64_t i) { return "$" + std::to_string(i); };
+    return "{" +
+           llvm::join(llvm::map_to_vector(llvm::seq(first, first + size), name),
+                      ", ") +
+           "}";
+  };
+
+  // 32 bytes of K. Only floats can be negated, and only halves transposed.
+  Type a = op.getAType();
+  int k = a.isTF32() ? 8 : a.isFloat(16) ? 16 : 32;
+  std::string ptx =
+      llvm::formatv("wgmma.mma_async.sync.aligned.m64n{0}k{1}.{2}.{3}.{4} {5}, "
+                    "{6}, ${7}, {8}",
+                    2 * count, k, getPtxType(sums.front()), getPtxType(a),
+                    getPtxType(op.getBType()), list(0, count), list(count, 4),
+                    count + 4, op.getOverwrite() ? 0 : 1);
+  if (isFloat)
+    ptx += ", 1, 1";
+  if (a.isFloat(16))
+    ptx += op.getTransposed() ? ", 1" : ", 0";
+  op->replaceAllUsesWith(LLVM::InlineAsmOp::create(
+      b, op.getType(), operands, ptx + ";", llvm::join(constraints, ","),
+      /*has_side_effects=*/true, /*is_align_stack=*/false,
+      LLVM::TailCallKind::None, /*asm_dialect=*/nullptr,
+      /*operand_attrs=*/nullptr));
+  op.erase();
+}
+
 static std::unique_ptr<llvm::Module> translate(gpu::GPUModuleOp original,
                                                llvm::LLVMContext &context) {
   OwningOpRef<gpu::GPUModuleOp> kernels = original.clone();
-  kernels->walk(lowerToInlinePtx);
+  kernels->walk(lowerMmaSync);
+  kernels->walk(lowerWgmma);
   RewritePatternSet patterns(original.getContext());
   populateNVVMToLLVMConversionPatterns(patterns);
   walkAndApplyPatterns(*kernels, std::move(patterns));
@@ -124,6 +174,8 @@ FailureOr<std::string> tile::runBackend(gpu::GPUModuleOp kernels,
   std::unique_ptr<llvm::TargetMachine> machine = createMachine(target);
   module->setTargetTriple(machine->getTargetTriple());
   module->setDataLayout(machine->createDataLayout());
+  if (failed(linkLibdevice(kernels, *module)))
+    return failure();
   optimize(*module, *machine);
 
   SmallString<0> text;

@@ -9,6 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/PassDetail.h"
+#include "Conversion/ThreadsToBinary/MathToNVVM.h"
 #include "Conversion/UpstreamToLLVM.h"
 
 #include "mlir/Conversion/LLVMCommon/Pattern.h"
@@ -90,6 +91,7 @@ static LogicalResult convert(gpu::GPUModuleOp kernels) {
   });
   RewritePatternSet patterns(context);
   patterns.add<SharedMemoryLowering, AsMemRefLowering, PinLowering>(converter);
+  populateMathToNVVMPatterns(converter, patterns);
   populateNVGPUToNVVMConversionPatterns(converter, patterns);
   return convertToLLVM(kernels, converter, std::move(patterns));
 }

@@ -50,6 +50,8 @@ static DictionaryAttr report(gpu::GPUModuleOp kernels, const Cubin &cubin) {
   Builder b(kernels);
   NamedAttrList properties;
   for (auto kernel : kernels.getOps<LLVM::LLVMFuncOp>()) {
+    if (kernel.isExternal())
+      continue;
     KernelReport report = cubin.kernels.lookup(kernel.getName());
     if (report.spillBytes != 0)
       emitWarning(kernel.getLoc())

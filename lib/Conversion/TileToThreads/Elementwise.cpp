@@ -2,6 +2,8 @@
 
 #include "Conversion/TileToThreads/ThreadBuilder.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Utils/StructuredOpsUtils.h"
 #include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
@@ -26,6 +28,54 @@ static Replacements lowerFill(ThreadBuilder &b, FillOp op, Adaptor<FillOp>) {
                              b.pack(one, op.getType()).front())};
 }
 
+static Replacements lowerIota(ThreadBuilder &b, IotaOp op, Adaptor<IotaOp>) {
+  auto dim = static_cast<int>(op.getDim());
+  Fragment fragment = getFragment(op.getType());
+  Int first = Int(b, op.getStart()).toI32() +
+              b.evaluate(fragment.threads(), b.getThread(), dim);
+  SmallVector<Value> values;
+  for (int64_t index : llvm::seq(fragment.values().size()))
+    values.push_back(first + coordinate(fragment.values()(index), dim));
+  return {values};
+}
+
+/// Whether one instruction does `op` for two elements that share a register.
+static bool hasPairedForm(Operation *op) {
+  return isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::NegFOp,
+             arith::MaximumFOp, arith::MinimumFOp, arith::MaxNumFOp,
+             arith::MinNumFOp, arith::TruncFOp, math::AbsFOp>(op) &&
+         op->getResult(0).getType().isFloat(16) &&
+         !op->getOperand(0).getType().isF64();
+}
+
+static void cloneForPair(ThreadBuilder &b, Operation *op,
+                         MutableArrayRef<IRMapping> pair) {
+  auto twoOf = [](Value value) { return VectorType::get(2, value.getType()); };
+  auto operands = llvm::map_to_vector(op->getOperands(), [&](Value operand) {
+    return b.createOrFold<vector::FromElementsOp>(
+        twoOf(operand), ValueRange{pair[0].lookupOrDefault(operand),
+                                   pair[1].lookupOrDefault(operand)});
+  });
+  Value result = op->getResult(0);
+  Operation *paired = clone(b, op, twoOf(result), operands);
+  for (auto [mapping, half] :
+       llvm::zip_equal(pair, b.unpack(paired->getResults())))
+    mapping.map(result, half);
+}
+
+static void cloneForOne(ThreadBuilder &b, Operation *op, IRMapping &mapping) {
+  Operation *copy = b.clone(*op, mapping);
+  if (!isa<arith::DivSIOp, arith::DivUIOp, arith::CeilDivSIOp,
+           arith::CeilDivUIOp, arith::FloorDivSIOp, arith::RemSIOp,
+           arith::RemUIOp>(op))
+    return;
+  // Past a matrix's edge a divisor is 0, which must not make the rest
+  // undefined.
+  ImplicitLocOpBuilder before(op->getLoc(), copy);
+  Int divisor(before, copy->getOperand(1));
+  copy->setOperand(1, divisor | divisor.equals(0).to(op->getResultTypes()[0]));
+}
+
 static Replacements lowerMap(ThreadBuilder &b, MapOp op,
                              Adaptor<MapOp> adaptor) {
   Replacements inputs, results(op.getNumResults());
@@ -33,16 +83,25 @@ static Replacements lowerMap(ThreadBuilder &b, MapOp op,
     inputs.push_back(b.unpack(registers));
 
   Block &body = *op.getBody();
-  for (size_t element : llvm::seq(inputs.front().size())) {
-    IRMapping mapping;
-    for (auto [argument, values] : llvm::zip_equal(body.getArguments(), inputs))
-      mapping.map(argument, b.bitcast(values[element], argument.getType()));
-    for (Operation &scalarOp : body.without_terminator())
-      b.clone(scalarOp, mapping);
-    for (auto [yielded, values] :
-         llvm::zip_equal(body.getTerminator()->getOperands(), results))
-      values.push_back(b.bitcast(mapping.lookupOrDefault(yielded),
-                                 getStorageType(yielded.getType())));
+  size_t count = inputs.front().size(), together = count % 2 == 0 ? 2 : 1;
+  for (size_t first = 0; first < count; first += together) {
+    SmallVector<IRMapping, 2> elements(together);
+    for (auto [i, mapping] : llvm::enumerate(elements))
+      for (auto [argument, values] :
+           llvm::zip_equal(body.getArguments(), inputs))
+        mapping.map(argument, b.bitcast(values[first + i], argument.getType()));
+    for (Operation &scalarOp : body.without_terminator()) {
+      if (together == 2 && hasPairedForm(&scalarOp))
+        cloneForPair(b, &scalarOp, elements);
+      else
+        for (IRMapping &mapping : elements)
+          cloneForOne(b, &scalarOp, mapping);
+    }
+    for (IRMapping &mapping : elements)
+      for (auto [yielded, values] :
+           llvm::zip_equal(body.getTerminator()->getOperands(), results))
+        values.push_back(b.bitcast(mapping.lookupOrDefault(yielded),
+                                   getStorageType(yielded.getType())));
   }
   for (auto [values, type] : llvm::zip_equal(results, op.getResultTypes()))
     values = b.pack(values, type);
@@ -97,6 +156,7 @@ static Replacements lowerReduce(ThreadBuilder &b, ReduceOp op,
 
 void tile::populateElementwisePatterns(ThreadPatterns &patterns) {
   patterns.add<FillOp>(lowerFill);
+  patterns.add<IotaOp>(lowerIota);
   patterns.add<MapOp>(lowerMap);
   patterns.add<SliceOp>(lowerSlice);
   patterns.add<ReduceOp>(lowerReduce);

@@ -13,6 +13,8 @@
 
 #include "Simulator/Program.h"
 
+#include "llvm/ADT/StringRef.h"
+
 namespace tilegemm::sim {
 
 // Control.cpp
@@ -83,6 +85,14 @@ Semantics copyAsync(uint32_t bytes);
 Semantics commitCopies();
 Semantics waitForCopies(uint32_t pendingGroups);
 
+// Math.cpp
+
+enum class Approximation { Exp2, Log2, Reciprocal, Rsqrt, Sqrt, Tanh };
+/// (f32) -> f32
+Semantics approximate(Approximation function);
+/// (f32s or f64s) -> the same type. Null if there is no such function.
+Semantics callLibdevice(llvm::StringRef name, bool isF32, size_t operands);
+
 // MatrixMove.cpp
 
 /// (address) -> registers
@@ -139,8 +149,9 @@ struct Wgmma {
   Product product;
   bool transposeA, transposeB; ///< M-major and N-major, instead of K-major.
   bool negates, accumulates;
+  bool aInRegisters = false;
 };
-/// (accumulators, A descriptor, B descriptor) -> accumulators
+/// (accumulators, A descriptor or four registers, B descriptor) -> accumulators
 Semantics wgmma(Wgmma fields);
 Semantics fenceWgmma();
 Semantics commitWgmmas();

@@ -100,8 +100,28 @@ static LogicalResult hoistAlloca(Instrumenter &instrumenter,
   return success();
 }
 
+/// The least integer over -1 wraps on a GPU, as if over 1, but traps the host.
+static void avoidOverflow(OpBuilder &builder, Operation *division) {
+  ImplicitLocOpBuilder b(division->getLoc(), builder);
+  Value dividend = division->getOperand(0), divisor = division->getOperand(1);
+  unsigned bits = divisor.getType().getIntOrFloatBitWidth();
+  auto constant = [&](const APInt &value) -> Value {
+    return LLVM::ConstantOp::create(b, divisor.getType(), value);
+  };
+  auto equals = [&](Value lhs, const APInt &rhs) -> Value {
+    return LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::eq, lhs, constant(rhs));
+  };
+  Value isLeast = equals(dividend, APInt::getSignedMinValue(bits));
+  Value overflows =
+      LLVM::AndOp::create(b, isLeast, equals(divisor, APInt::getAllOnes(bits)));
+  division->setOperand(1, LLVM::SelectOp::create(
+                              b, overflows, constant(APInt(bits, 1)), divisor));
+}
+
 static LogicalResult guardDivision(Instrumenter &instrumenter, Operation *op) {
   Value divisor = op->getOperand(1);
+  if (isa<LLVM::SDivOp, LLVM::SRemOp>(op) && divisor.getType().isInteger())
+    avoidOverflow(instrumenter.builder, op);
   if (matchPattern(divisor, m_NonZero()))
     return success();
   OpBuilder &builder = instrumenter.builder;
@@ -159,7 +179,7 @@ LogicalResult tilegemm::sim::guardLLVMOp(Instrumenter &instrumenter,
         return success();
       })
       .Case<LLVM::CallOp, LLVM::CallIntrinsicOp>(
-          [&](Operation *) { return refuse(op, "a call"); })
+          [&](Operation *) { return decodeMathCall(instrumenter, op); })
       .Default([&](Operation *) {
         if (!isMemoryEffectFree(op) &&
             llvm::any_of(op->getOperandTypes(), isDevicePointer))

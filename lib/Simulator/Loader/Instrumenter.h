@@ -53,6 +53,10 @@ void trackAccumulators(Instrumenter &instrumenter);
 mlir::LogicalResult decodeInstruction(Instrumenter &instrumenter,
                                       mlir::Operation *op);
 
+/// The same for a call of a function or an intrinsic.
+mlir::LogicalResult decodeMathCall(Instrumenter &instrumenter,
+                                   mlir::Operation *op);
+
 /// Guards an op of the LLVM dialect, or reports that it cannot be simulated.
 mlir::LogicalResult guardLLVMOp(Instrumenter &instrumenter,
                                 mlir::Operation *op);

@@ -12,7 +12,7 @@ from pathlib import Path
 Matrix = Sequence[Sequence[float]]
 
 _MAGIC = b"\x93NUMPY\x01\x00"
-_FORMATS = {"i1": "b", "f2": "e", "f4": "f", "f8": "d"}
+_FORMATS = {"i1": "b", "i2": "h", "i4": "i", "f2": "e", "f4": "f", "f8": "d"}
 
 
 def _save(path: Path, matrix: Matrix) -> None:

@@ -10,4 +10,4 @@ add_tilegemm_library(TileGemmDialect MLIR
   Utils.cpp
   Verifiers.cpp
   DEPENDS TileGemmDialectIncGen
-  LINK TileGemmLayout MLIRArithDialect MLIRLLVMDialect MLIRSCFDialect)
+  LINK TileGemmLayout MLIRArithDialect MLIRLLVMDialect MLIRMathDialect MLIRSCFDialect)

@@ -3,6 +3,7 @@
 #include "Dialect/Tile/IR/Verifiers.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 
@@ -23,7 +24,8 @@ FailureOr<Type> verifyProduct(Operation *op, Type a, Type b, bool anyUnsigned,
 }
 
 bool isScalarArith(Operation *op) {
-  return isa_and_present<arith::ArithDialect>(op->getDialect()) &&
+  return isa_and_present<arith::ArithDialect, math::MathDialect>(
+             op->getDialect()) &&
          llvm::all_of(op->getResultTypes(),
                       [](Type type) { return type.isIntOrIndexOrFloat(); });
 }
@@ -36,12 +38,12 @@ LogicalResult verifyComputable(Operation *op) {
               ? !isElementType(type)
               : type.isInteger() && type.getIntOrFloatBitWidth() > 64)
         return op->emitOpError("cannot use ") << type << " in a kernel";
-  // LLVM's NVPTX back end drops the mode, and approximates the remainder.
+  // LLVM's NVPTX back end drops the mode.
   auto truncation = dyn_cast<arith::TruncFOp>(op);
   constexpr auto kNearest = arith::RoundingMode::to_nearest_even;
   if (truncation && truncation.getRoundingmode().value_or(kNearest) != kNearest)
     return op->emitOpError("can only round to nearest even in a kernel");
-  if (isa<arith::RemFOp>(op))
+  if (isa<arith::ScalingExtFOp, arith::ScalingTruncFOp>(op))
     return op->emitOpError("is not supported in a kernel");
   return success();
 }
@@ -56,8 +58,8 @@ LogicalResult verifyScalarRegion(Region &region, TypeRange arguments,
   if (!yield || TypeRange(yield.getValues()) != results)
     return op->emitOpError("expects a region that yields (") << results << ")";
   for (Operation &inner : body.without_terminator()) {
-    if (!isScalarArith(&inner))
-      return inner.emitOpError("is not an arith op on scalars");
+    if (!isScalarArith(&inner) && !isa<IndexOp>(inner))
+      return inner.emitOpError("is not an arith or math op on scalars");
     if (failed(verifyComputable(&inner)))
       return failure();
   }

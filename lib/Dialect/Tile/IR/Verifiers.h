@@ -13,11 +13,12 @@ mlir::FailureOr<mlir::Type> verifyProduct(mlir::Operation *op, mlir::Type a,
                                           mlir::Type b, bool anyUnsigned,
                                           bool tf32);
 
+/// Whether `op` is an `arith` or `math` op on scalars.
 bool isScalarArith(mlir::Operation *op);
-/// Checks that a GPU gives the exact result of such an op.
+/// Checks that a GPU can compute such an op.
 mlir::LogicalResult verifyComputable(mlir::Operation *op);
 
-/// Checks that `region` computes `results` from `arguments` with arith ops.
+/// Checks that `region` computes `results` from `arguments` with such ops.
 mlir::LogicalResult verifyScalarRegion(mlir::Region &region,
                                        mlir::TypeRange arguments,
                                        mlir::TypeRange results);

@@ -39,8 +39,8 @@ constexpr int64_t kMaxPatches = (int64_t{1} << 31) - (int64_t{1} << 16);
 /// Checks that the kernel holds only what the later passes can lower.
 static LogicalResult verifyTileProgram(ForTilesOp tiles) {
   WalkResult result = tiles.getBody()->walk([&](Operation *op) -> WalkResult {
-    if (isa<LoadOp, StoreOp, FillOp, MmaOp, MapOp, YieldOp, ReduceOp, ConvertOp,
-            scf::ForOp, scf::IfOp, scf::YieldOp>(op))
+    if (isa<LoadOp, StoreOp, FillOp, IotaOp, MmaOp, MapOp, YieldOp, ReduceOp,
+            ConvertOp, scf::ForOp, scf::IfOp, scf::YieldOp>(op))
       return success();
     if (isScalarArith(op))
       return verifyComputable(op);

@@ -25,8 +25,8 @@ using namespace mlir;
 using namespace tilegemm;
 using namespace tilegemm::tile;
 
-/// The stores of one type of tile, with the maps and loads before them whose
-/// results nothing else uses; in program order.
+/// The stores of one type of tile, with the maps, loads and iotas before them
+/// whose results nothing else uses; in program order.
 static SmallVector<Operation *> findEpilogue(StoreOp last) {
   auto like = cast<RankedTensorType>(last.getValue().getType());
   SetVector<Operation *> ops;
@@ -34,7 +34,7 @@ static SmallVector<Operation *> findEpilogue(StoreOp last) {
     auto store = dyn_cast<StoreOp>(op);
     if (store && store.getValue().getType().getEncoding() != like.getEncoding())
       break;
-    if (store || (isa<MapOp, LoadOp>(op) && !op->use_empty() &&
+    if (store || (isa<MapOp, LoadOp, IotaOp>(op) && !op->use_empty() &&
                   llvm::all_of(op->getUsers(), [&](Operation *user) {
                     return ops.contains(user);
                   })))
@@ -45,13 +45,17 @@ static SmallVector<Operation *> findEpilogue(StoreOp last) {
   return llvm::to_vector(llvm::reverse(ops));
 }
 
-static void shiftIndices(ImplicitLocOpBuilder &b, Operation *access,
-                         TileShape offsets) {
-  OpBuilder::InsertionGuard guard(b);
-  b.setInsertionPoint(access);
-  for (auto [index, offset] :
-       llvm::zip_equal(access->getOpOperands().take_back(2), offsets))
+static void shiftIndices(Operation *op, TileShape offsets) {
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  auto shift = [&](OpOperand &index, int64_t offset) {
     index.set(Int(b, index.get()) + offset);
+  };
+  if (auto iota = dyn_cast<IotaOp>(op))
+    shift(iota.getStartMutable(), offsets[iota.getDim()]);
+  if (isa<LoadOp, StoreOp>(op))
+    for (auto [index, offset] :
+         llvm::zip_equal(op->getOpOperands().take_back(2), offsets))
+      shift(index, offset);
 }
 
 static void cloneSubtile(ImplicitLocOpBuilder &b,
@@ -70,8 +74,7 @@ static void cloneSubtile(ImplicitLocOpBuilder &b,
     Operation *clone = b.clone(*op, mapping);
     for (Value result : clone->getResults())
       result.setType(partOf(result));
-    if (isa<LoadOp, StoreOp>(clone))
-      shiftIndices(b, clone, offsets);
+    shiftIndices(clone, offsets);
   }
 }
 

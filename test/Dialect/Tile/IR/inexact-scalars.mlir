@@ -14,12 +14,11 @@ func.func @directed_rounding(%a: memref<8x8xf16>, %d: memref<8x8xf16>) {
 
 // -----
 
-func.func @remainder(%a: memref<8x8xf16>, %d: memref<8x8xf16>) {
+func.func @scaling(%a: memref<8x8xf16>, %d: memref<8x8xf16>) {
   tile.gemm %a, %a outputs(%d : memref<8x8xf16>) : memref<8x8xf16>, memref<8x8xf16> {
   ^bb0(%sum: f32):
     // expected-error @+1 {{is not supported in a kernel}}
-    %r = arith.remf %sum, %sum : f32
-    %y = arith.truncf %r : f32 to f16
+    %y = arith.scaling_truncf %sum, %sum : f32, f32 to f16
     tile.yield %y : f16
   }
   return

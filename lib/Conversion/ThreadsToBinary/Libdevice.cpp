@@ -1,0 +1,82 @@
+//===- Libdevice.cpp - NVIDIA's library of math functions -----------------===//
+
+#include "Conversion/ThreadsToBinary/Libdevice.h"
+
+#include "Target/Ptxas.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "llvm/IRReader/IRReader.h"
+#include "llvm/Linker/Linker.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace mlir;
+using namespace tilegemm;
+
+/// Empty if there is none.
+static std::string findLibdevice() {
+  using llvm::sys::Process;
+  if (std::optional<std::string> path = Process::GetEnv("TILEGEMM_LIBDEVICE"))
+    return *path;
+  SmallVector<std::string> toolkits;
+  if (std::optional<std::string> home = Process::GetEnv("CUDA_HOME"))
+    toolkits.push_back(*home);
+  if (SmallString<128> ptxas; !llvm::sys::fs::real_path(findPtxas(), ptxas))
+    toolkits.emplace_back(
+        llvm::sys::path::parent_path(llvm::sys::path::parent_path(ptxas)));
+  toolkits.emplace_back("/usr/local/cuda");
+  for (const std::string &toolkit : toolkits)
+    if (std::string path = toolkit + "/nvvm/libdevice/libdevice.10.bc";
+        llvm::sys::fs::exists(path))
+      return path;
+  return {};
+}
+
+static LLVM::CallOp findLibraryCall(gpu::GPUModuleOp kernels) {
+  LLVM::CallOp found;
+  kernels.walk([&](LLVM::CallOp call) {
+    if (!found && call.getCallee().value_or("").starts_with("__nv_"))
+      found = call;
+  });
+  return found;
+}
+
+LogicalResult tile::linkLibdevice(gpu::GPUModuleOp kernels,
+                                  llvm::Module &module) {
+  LLVM::CallOp call = findLibraryCall(kernels);
+  if (!call)
+    return success();
+  auto fail = [&](const Twine &reason) {
+    return emitError(call.getLoc())
+           << "'" << call.getCallee()->drop_front(5)
+           << "' needs NVIDIA's libdevice, but " << reason
+           << "; set CUDA_HOME to a CUDA Toolkit, or TILEGEMM_LIBDEVICE to "
+              "libdevice.10.bc";
+  };
+  std::string path = findLibdevice();
+  if (path.empty())
+    return fail("it was not found");
+  llvm::SMDiagnostic error;
+  std::unique_ptr<llvm::Module> library =
+      llvm::getLazyIRFileModule(path, error, module.getContext());
+  if (!library)
+    return fail(path + " cannot be read: " + error.getMessage());
+  library->setTargetTriple(module.getTargetTriple());
+  library->setDataLayout(module.getDataLayout());
+
+  auto internalize = [](llvm::Module &linked, const llvm::StringSet<> &names) {
+    for (StringRef name : names.keys())
+      if (llvm::GlobalValue *global = linked.getNamedValue(name);
+          global && !global->isDeclaration())
+        global->setLinkage(llvm::GlobalValue::InternalLinkage);
+  };
+  if (llvm::Linker::linkModules(module, std::move(library),
+                                llvm::Linker::LinkOnlyNeeded, internalize))
+    return fail(path + " cannot be linked");
+  for (llvm::Function &function : module)
+    if (function.isDeclaration() && function.getName().starts_with("__nv_"))
+      return fail(path + " lacks " + function.getName());
+  return success();
+}
