@@ -48,7 +48,7 @@ LogicalResult tile::convertToLLVM(Operation *op,
   populateVectorToLLVMConversionPatterns(converter, patterns);
   LLVMConversionTarget target(*context);
   target.addLegalDialect<NVVM::NVVMDialect>();
-  target.addLegalOp<ModuleOp, gpu::GPUModuleOp, MmaSyncOp>();
+  target.addLegalOp<ModuleOp, gpu::GPUModuleOp, MmaSyncOp, WgmmaOp>();
   if (failed(applyFullConversion(op, target, std::move(patterns), config)))
     return failure();
 

@@ -105,9 +105,12 @@ Fragment Instruction::a() const {
             Layout::fromLeaves({{k(), right(1)}, {rows, down(1)}})};
   }
   int64_t packed = std::max<int64_t>(4 / elementBytes, 1);
-  return {Layout::fromLeaves({{4, right(packed)}, {8, down(1)}}),
+  int64_t warps = getIssuingThreads(attr.getKind()) / kWarpThreads;
+  int64_t warpRows = m() / warps;
+  return {Layout::fromLeaves(
+              {{4, right(packed)}, {8, down(1)}, {warps, down(warpRows)}}),
           Layout::fromLeaves({{packed, right(1)},
-                              {m() / 8, down(8)},
+                              {warpRows / 8, down(8)},
                               {k() / (4 * packed), right(4 * packed)}})};
 }
 
@@ -160,4 +163,12 @@ Fragment Instruction::b(TileShape tile, TileShape grid) const {
 Fragment Instruction::c(TileShape tile, TileShape grid) const {
   return repeat(c(), grid, {tile[0] / grid[0] / m(), tile[1] / grid[1] / n()},
                 {down(m()), right(n())});
+}
+
+Fragment Instruction::operand(int side, TileShape tile, TileShape grid,
+                              int64_t depth) const {
+  Fragment step = side == 0 ? a(tile, grid) : b(tile, grid);
+  return {step.threads(),
+          Layout::tuple(
+              {step.values(), Layout(depth / k(), along(1 - side, k()))})};
 }

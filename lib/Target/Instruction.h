@@ -56,7 +56,8 @@ public:
   int64_t m() const { return attr.getM(); }
   int64_t n() const { return attr.getN(); }
   int64_t k() const { return attr.getK(); }
-  /// Operands are read straight from shared memory, and asynchronously.
+  /// Operands are read straight from shared memory, and asynchronously. A may
+  /// also be in registers.
   bool readsShared() const { return attr.getKind() == tile::MmaKind::Wgmma; }
 
   /// The fragments of one instruction.
@@ -70,6 +71,10 @@ public:
   Fragment a(TileShape tile, TileShape grid) const;
   Fragment b(TileShape tile, TileShape grid) const;
   Fragment c(TileShape tile, TileShape grid) const;
+  /// The fragment of A (`side` 0) or B (1) that is `depth` deep, with the
+  /// values of one step along K after those of the other.
+  Fragment operand(int side, TileShape tile, TileShape grid,
+                   int64_t depth) const;
 
 private:
   tile::InstructionAttr attr;

@@ -30,6 +30,7 @@ private:
   MmaKind chooseMma() const;
   CopyKind chooseCopy() const;
   SmallVector<TileShape> getBlocks() const;
+  SmallVector<TileShape> getWarpGrids() const;
   SmallVector<TileShape> getWarps(TileShape block) const;
   SmallVector<TileShape> getEpilogues(const Schedule &schedule) const;
   int64_t chooseDepth(TileShape block) const;
@@ -48,6 +49,7 @@ private:
 constexpr int64_t kLargeSize = 8192;
 
 constexpr TileShape kLargestTile = {128, 256};
+constexpr int64_t kNarrowestTile = 16;
 /// A line of the cache, and of the widest swizzle.
 constexpr int64_t kLineBytes = 128;
 
@@ -78,10 +80,10 @@ Completion::Completion(ScheduleAttr given, const Problem &problem,
 }
 
 MmaKind Completion::chooseMma() const {
-  // A tile of fewer than 64 rows is not wgmma's.
+  // A tile of fewer than 64 rows is not wgmma's, nor is a B in registers.
   DenseI64ArrayAttr tile = given.getWarp() ? given.getWarp() : given.getBlock();
   if (canMultiply(target, MmaKind::Wgmma, problem.operands) &&
-      (!tile || tile[0] % 64 == 0))
+      (!tile || tile[0] % 64 == 0) && !problem.prologues[1])
     return MmaKind::Wgmma;
   if (!canMultiply(target, MmaKind::MmaSync, problem.operands) &&
       canMultiply(target, MmaKind::Fma, problem.operands))
@@ -107,45 +109,64 @@ SmallVector<TileShape> Completion::getBlocks() const {
       return {{2 * m, n}, {m, n}};
     return {{2 * m, 4 * n}, {2 * m, 2 * n}, {m, n}};
   }
-  if (common.mma == MmaKind::Wgmma)
-    return {kLargestTile, {128, 192}, {128, 128}, {128, 64},
-            {64, 128},    {64, 64},   {64, 32}};
   SmallVector<TileShape> blocks = {{128, 128}, {128, 64}, {64, 128},
                                    {64, 64},   {32, 64},  {32, 32}};
   // The largest tile pays only if three deep stages of it fit.
   int64_t ringBytes = 3 * (kLargestTile[0] + kLargestTile[1]) * kLineBytes;
   if (common.mma == MmaKind::MmaSync && ringBytes < target.sharedBytes)
     blocks.insert(blocks.begin(), kLargestTile);
+  if (common.mma == MmaKind::Wgmma)
+    blocks = {kLargestTile, {128, 192}, {128, 128}, {128, 64},
+              {64, 128},    {64, 64},   {64, 32}};
+  // Products that share A also share the width.
+  for (TileShape &block : blocks)
+    block[1] =
+        std::max<int64_t>(block[1] / problem.accumulators / kNarrowestTile, 1) *
+        kNarrowestTile;
   return blocks;
+}
+
+/// Grids of warps or warpgroups, the best first.
+SmallVector<TileShape> Completion::getWarpGrids() const {
+  if (common.mma == MmaKind::Wgmma)
+    return {{2, 1}, {3, 1}, {1, 1}, {4, 1}, {1, 2}, {2, 2}};
+  SmallVector<TileShape> grids = {{2, 2}, {2, 4}, {4, 2}, {4, 4},
+                                  {4, 1}, {2, 1}, {1, 2}, {1, 1}};
+  // The lanes of an FMA warp lie wider than tall.
+  if (common.mma == MmaKind::Fma)
+    grids.insert(grids.begin() + 1, {4, 2});
+  // Each warp that shares an operand repeats its prologue.
+  else if (problem.prologues[0] && !problem.prologues[1])
+    grids.insert(grids.begin(), {{4, 1}, {4, 2}});
+  else if (problem.prologues[1] && !problem.prologues[0])
+    grids.insert(grids.begin(), {{1, 4}, {2, 4}});
+  return grids;
 }
 
 SmallVector<TileShape> Completion::getWarps(TileShape block) const {
   if (given.getWarp())
     return {toShape(given.getWarp())};
-  // Grids of warps or warpgroups, the best first.
-  SmallVector<TileShape> grids = {{2, 2}, {2, 4}, {4, 2}, {4, 4},
-                                  {4, 1}, {2, 1}, {1, 2}, {1, 1}};
-  if (common.mma == MmaKind::Wgmma)
-    grids = {{2, 1}, {3, 1}, {1, 1}, {4, 1}, {1, 2}, {2, 2}};
-  // The lanes of an FMA warp lie wider than tall.
-  if (common.mma == MmaKind::Fma)
-    grids.insert(grids.begin() + 1, {4, 2});
-
-  // Sums beyond this leave too few registers to load operands ahead.
+  // Sums beyond this leave too few registers to load operands ahead. A prologue
+  // before mma.sync needs as many again, which only a small block has.
+  bool maps = common.mma == MmaKind::MmaSync &&
+              (problem.prologues[0] || problem.prologues[1]);
+  constexpr int64_t kMostWarpsWithAllRegisters = 8;
   const Operands &operands = problem.operands;
   bool doubled = operands.a.isF64() || operands.a.isFloat(8);
-  int64_t mostSums =
-      (common.mma == MmaKind::Fma ? 64 : 128) / (doubled ? 2 : 1);
+  int64_t mostSums = (common.mma == MmaKind::Fma || maps ? 64 : 128) /
+                     (doubled ? 2 : 1) / problem.accumulators;
   SmallVector<TileShape> warps, crowded;
-  for (auto [m, n] : grids) {
+  for (auto [m, n] : getWarpGrids()) {
     if (block[0] % m != 0 || block[1] % n != 0)
       continue;
     TileShape warp = {block[0] / m, block[1] / n};
     bool fits = warp[0] * warp[1] <= mostSums * getIssuingThreads(common.mma) &&
+                (!maps || m * n <= kMostWarpsWithAllRegisters) &&
                 (common.mma != MmaKind::Wgmma || warp[0] % 64 == 0);
     (fits ? warps : crowded).push_back(warp);
   }
-  if (given.getBlock())
+  // With very many accumulators, even the narrowest tile is crowded.
+  if (given.getBlock() || (warps.empty() && block[1] == kNarrowestTile))
     warps.append(crowded);
   return warps;
 }
@@ -193,6 +214,7 @@ int64_t Completion::chooseDepth(TileShape block) const {
     return given.getBlock()[2];
   // Whole lines halve the barriers. But without a producer, a small block needs
   // others beside it on its SM to hide its loads, and so a small ring.
+  block[1] *= problem.accumulators;
   bool whole = common.copy == CopyKind::Tma || block == kLargestTile ||
                problem.operands.a.isF64();
   return kLineBytes / (whole ? 1 : 2) / problem.operands.elementBytes();
@@ -258,7 +280,7 @@ double Completion::estimateCost(const Schedule &schedule) const {
   double waves = std::ceil(tiles / static_cast<double>(target.multiprocessors));
   // A tile's arithmetic grows with its area, and its loads with its sides.
   constexpr int64_t kLoadWeight = 48;
-  auto [m, n] = schedule.block;
+  int64_t m = schedule.block[0], n = schedule.block[1] * problem.accumulators;
   return waves * static_cast<double>(m * n + kLoadWeight * (m + n));
 }
 
@@ -295,4 +317,49 @@ Problem tilegemm::getSmallInstance(Problem problem) {
   if (ShapedType::isDynamic(problem.batch))
     problem.batch = 1;
   return problem;
+}
+
+std::optional<StringRef> tilegemm::findReasonToSplit(const Problem &problem,
+                                                     int side,
+                                                     int64_t instructions,
+                                                     const Target &target) {
+  // Below this many multiply-adds, another launch costs more than it saves.
+  constexpr double kSmallProduct = 1 << 30;
+  // What threads can do to an element while tensor cores multiply the previous
+  // ones, and what its trip through the workspace is worth.
+  constexpr int64_t kHiddenInstructions = 10, kTripInstructions = 48;
+
+  double size = 1;
+  for (int64_t factor : {problem.batch, problem.m, problem.n, problem.k})
+    size *= static_cast<double>(orLarge(factor));
+  // Each tile along the other side repeats the prologue.
+  int64_t repeats = llvm::divideCeilSigned(
+      orLarge(side == 0 ? problem.n : problem.m),
+      side == 0 ? std::max<int64_t>(kLargestTile[1] / problem.accumulators, 1)
+                : kLargestTile[0]);
+  if (size <= kSmallProduct || repeats == 1)
+    return std::nullopt;
+  if (canMultiply(target, MmaKind::Wgmma, problem.operands) &&
+      !takesRegisters(MmaKind::Wgmma, side))
+    return "wgmma takes only one operand from registers";
+  if (instructions - kHiddenInstructions > kTripInstructions / repeats)
+    return "it is too costly to repeat for each tile of a large product";
+  return std::nullopt;
+}
+
+TileShape tilegemm::chooseElementwiseTile(TileShape sizes, int dim,
+                                          bool transposes) {
+  // Each thread then has at least one access of the full width.
+  constexpr int64_t kElements = 4096;
+  TileShape tile;
+  tile[dim] = transposes ? 64 : 256;
+  tile[1 - dim] = kElements / tile[dim];
+  // What a thin matrix cannot fill goes to the other side.
+  for (int thin : {1 - dim, dim}) {
+    if (orLarge(sizes[thin]) >= tile[thin])
+      continue;
+    tile[thin] = static_cast<int64_t>(llvm::PowerOf2Ceil(orLarge(sizes[thin])));
+    tile[1 - thin] = kElements / tile[thin];
+  }
+  return tile;
 }

@@ -21,6 +21,16 @@ llvm::Expected<Schedule> completeSchedule(tile::ScheduleAttr given,
 /// which completeSchedule otherwise takes to be large.
 Problem getSmallInstance(Problem problem);
 
+/// Whether the prologue of A (`side` 0) or B (1), at `instructions` for each
+/// element, is better run as a kernel of its own; and if so, why.
+std::optional<llvm::StringRef> findReasonToSplit(const Problem &problem,
+                                                 int side, int64_t instructions,
+                                                 const Target &target);
+
+/// The tile of a kernel with no product, whose result has these `sizes` and is
+/// contiguous along `dim`. With `transposes`, another of its matrices is not.
+TileShape chooseElementwiseTile(TileShape sizes, int dim, bool transposes);
+
 } // namespace tilegemm
 
 #endif // TILEGEMM_TUNING_DEFAULTSCHEDULE_H

@@ -4,6 +4,7 @@
 
 #include "Target/Resources.h"
 
+#include "llvm/ADT/MapVector.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -134,14 +135,22 @@ static Error checkThreads(const Schedule &s, const Problem &problem,
     available = split->consumer;
 
   const Operands &operands = problem.operands;
-  int64_t sums = s.warp[0] * s.warp[1] / getIssuingThreads(s.mma);
+  int64_t sums =
+      problem.accumulators * s.warp[0] * s.warp[1] / getIssuingThreads(s.mma);
   // An f64 takes two registers, and so does an fp8 sum with its partial sum.
   int64_t needed = kSpareRegisters +
                    sums * (operands.a.isF64() || operands.a.isFloat(8) ? 2 : 1);
+  auto countRegisters = [&](int side, int64_t depth) {
+    return instruction.operand(side, s.block, s.getWarpGrid(), depth)
+               .values()
+               .size() *
+           operands.elementBytes() / 4;
+  };
   if (!instruction.readsShared())
-    needed += (instruction.a(s.block, s.getWarpGrid()).values().size() +
-               instruction.b(s.block, s.getWarpGrid()).values().size()) *
-              operands.elementBytes() / 4;
+    needed += countRegisters(0, instruction.k()) +
+              countRegisters(1, instruction.k()) * problem.accumulators;
+  else if (problem.prologues[0])
+    needed += countRegisters(0, s.blockK);
   if (needed > available)
     return broken("needs {0} registers a thread; with {1} threads there are "
                   "{2}; try a smaller warp tile",
@@ -157,28 +166,57 @@ static Error checkEpilogue(const Schedule &s, const Instruction &instruction) {
   return Error::success();
 }
 
+/// Adds the buffers through which A (`side` 0), or each B (1), passes.
+static void addOperandBuffers(SmallVector<SharedAllocation> &allocations,
+                              int side, const Schedule &s,
+                              const Problem &problem, const Operands &operands,
+                              const Instruction &instruction) {
+  int kDim = 1 - side;
+  TileShape shape = s.block;
+  shape[kDim] = s.blockK;
+  Type factor = side == 0 ? operands.a : operands.b;
+  auto add = [&](BufferType buffer, int64_t count) {
+    if (buffer)
+      allocations.push_back(SharedAllocation::buffers(buffer, count));
+  };
+  if (!problem.prologues[side])
+    add(getOperandBuffer(instruction, shape, factor, kDim,
+                         side == 0 ? operands.aKMajor : operands.bKMajor),
+        s.stages * (side == 0 ? 1 : problem.accumulators));
+  else if (!takesRegisters(s.mma, side))
+    add(getOperandBuffer(instruction, shape, factor, kDim, /*kMajor=*/true), 1);
+  else
+    for (auto [elementType, contiguousDim] : *problem.prologues[side])
+      add(getStagingBuffer(shape, elementType, contiguousDim), s.stages);
+}
+
+static void addStagingBuffers(SmallVector<SharedAllocation> &allocations,
+                              const Schedule &s, const Problem &problem) {
+  llvm::SmallMapVector<BufferType, int64_t, 2> outputs;
+  for (auto [elementType, contiguousDim] : problem.outputs)
+    if (BufferType buffer =
+            getStagingBuffer(s.epilogue, elementType, contiguousDim))
+      ++outputs[buffer];
+  // Like outputs share their buffers. TMA drains one while the threads fill the
+  // other, and a third serves those outputs that are not aligned.
+  int64_t each = s.epilogue == s.block ? 1 : 2;
+  for (auto [buffer, count] : outputs)
+    allocations.push_back(SharedAllocation::buffers(
+        buffer,
+        s.store == StoreKind::Tma ? std::min<int64_t>(count * each, 3) : 1));
+}
+
 /// The shared memory that the passes will allocate for the schedule.
 static int64_t getSharedBytes(const Schedule &s, const Problem &problem,
                               const Operands &operands,
                               const Instruction &instruction) {
-  SmallVector<SharedAllocation> allocations = {
-      SharedAllocation::buffers(
-          getOperandBuffer(instruction, {s.block[0], s.blockK}, operands.a, 1,
-                           operands.aKMajor),
-          s.stages),
-      SharedAllocation::buffers(
-          getOperandBuffer(instruction, {s.blockK, s.block[1]}, operands.b, 0,
-                           operands.bKMajor),
-          s.stages)};
+  SmallVector<SharedAllocation> allocations;
+  for (int side : {0, 1})
+    addOperandBuffers(allocations, side, s, problem, operands, instruction);
   if (s.copy == CopyKind::Tma)
     allocations.push_back(SharedAllocation::mbarriers(2 * s.stages));
-  // TMA drains one staging buffer while the threads fill the other.
-  int64_t staged = s.store == StoreKind::Tma && s.epilogue != s.block ? 2 : 1;
-  for (auto [elementType, contiguousDim] : problem.outputs)
-    if (BufferType buffer =
-            getStagingBuffer(s.epilogue, elementType, contiguousDim);
-        buffer && s.store != StoreKind::Direct)
-      allocations.push_back(SharedAllocation::buffers(buffer, staged));
+  if (s.store != StoreKind::Direct)
+    addStagingBuffers(allocations, s, problem);
   return placeInSharedMemory(allocations);
 }
 

@@ -13,11 +13,20 @@ struct Problem {
   /// ShapedType::kDynamic where unknown.
   int64_t batch = 1, m = 0, n = 0, k = 0;
 
-  struct Output {
+  /// The products that share A, each with a B and a sum of its own.
+  int64_t accumulators = 1;
+
+  struct Matrix {
     mlir::Type elementType;
     int contiguousDim = 1;
+
+    bool operator==(const Matrix &) const = default;
   };
-  llvm::SmallVector<Output, 1> outputs;
+  using Matrices = llvm::SmallVector<Matrix, 1>;
+  Matrices outputs;
+  /// For A and for B, if it has a prologue: the matrices whose tiles that reads
+  /// from the ring.
+  std::array<std::optional<Matrices>, 2> prologues;
 };
 
 /// A `#tile.schedule` with every field.
@@ -56,8 +65,14 @@ tile::BufferType getOperandBuffer(const Instruction &instruction,
                                   TileShape shape, mlir::Type elementType,
                                   int kDim, bool kMajor);
 
-/// The buffer through which a result of this shape is stored; null if its
-/// contiguous dimension is not a whole number of chunks.
+/// Whether the instruction can take A (`side` 0) or B (1) from registers.
+inline bool takesRegisters(tile::MmaKind kind, int side) {
+  return kind != tile::MmaKind::Wgmma || side == 0;
+}
+
+/// The buffer through which a result of this shape is stored, or from which a
+/// prologue reads; null if its contiguous dimension is not a whole number of
+/// chunks.
 tile::BufferType getStagingBuffer(TileShape shape, mlir::Type elementType,
                                   int contiguousDim);
 

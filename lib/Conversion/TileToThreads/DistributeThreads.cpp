@@ -42,7 +42,7 @@ static LogicalResult convertTiles(LaunchOp launch, const Target &gpu) {
   ConversionTarget target(*context);
   target.addIllegalDialect<TileDialect>();
   target.addLegalOp<LaunchOp, RoleOp, ElectOp, YieldOp, TensorMapOp,
-                    SharedMemoryOp, AsMemRefOp, PinOp, MmaSyncOp>();
+                    SharedMemoryOp, AsMemRefOp, PinOp, MmaSyncOp, WgmmaOp>();
   target.markUnknownOpDynamicallyLegal(
       [&](Operation *op) { return converter.isLegal(op); });
 

@@ -114,7 +114,7 @@ static Replacements lowerMma(ThreadBuilder &b, MmaOp op,
   Instruction instruction(*op.getInstruction(),
                           getTileElementType(op.getA().getType()));
   if (instruction.readsShared())
-    return {buildWgmma(b, op, instruction, adaptor.getA().front(),
+    return {buildWgmma(b, op, instruction, adaptor.getA(),
                        adaptor.getB().front(), adaptor.getAcc())};
 
   int64_t packed = getValuesPerRegister(op.getA().getType());

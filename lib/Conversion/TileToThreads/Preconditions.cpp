@@ -52,8 +52,8 @@ static LogicalResult verifyMma(MmaOp op, const Target &target) {
     return needsPass(op, "tile-promote-to-shared");
   MmaKind kind = op.getInstruction()->getKind();
   Type a = op.getA().getType(), b = op.getB().getType();
-  bool onBuffers = kind == MmaKind::Wgmma;
-  if (isa<BufferType>(a) != onBuffers || isa<BufferType>(b) != onBuffers)
+  bool readsShared = kind == MmaKind::Wgmma;
+  if (isa<BufferType>(b) != readsShared || (isa<BufferType>(a) && !readsShared))
     return needsPass(op, "tile-load-fragments");
 
   // The instruction must be one that could have been chosen.
@@ -68,13 +68,16 @@ static LogicalResult verifyMma(MmaOp op, const Target &target) {
     if (!instruction || instruction->getAttr() != op.getInstruction() ||
         instruction->c(shape, grid) != getFragment(op.getType()))
       return false;
-    if (!onBuffers)
-      return instruction->a(shape, grid) == getFragment(a) &&
-             instruction->b(shape, grid) == getFragment(b);
-    return a == getOperandBuffer(*instruction, getTileShape(a),
-                                 getTileElementType(a), 1, aKMajor) &&
-           b == getOperandBuffer(*instruction, getTileShape(b),
-                                 getTileElementType(b), 0, bKMajor);
+    int64_t depth = readsShared ? getTileShape(a)[1] : instruction->k();
+    auto suits = [&](Type type, int side, bool kMajor) {
+      if (!isa<BufferType>(type))
+        return getFragment(type) ==
+               instruction->operand(side, shape, grid, depth);
+      return type == getOperandBuffer(*instruction, getTileShape(type),
+                                      getTileElementType(type), 1 - side,
+                                      kMajor);
+    };
+    return suits(a, 0, aKMajor) && suits(b, 1, bKMajor);
   };
   for (bool aKMajor : {true, false})
     for (bool bKMajor : {true, false})

@@ -20,6 +20,8 @@ using namespace tilegemm::tile;
 
 constexpr int64_t kAddressMask = 0x3ffff;
 constexpr int64_t kAddressShift = 4;
+/// What a thread holds of one instruction's A, whatever its type.
+constexpr size_t kRegistersOfA = 4;
 
 /// Everything in a descriptor but the address.
 static int64_t getDescriptorFields(BufferType type, int kDim) {
@@ -82,6 +84,14 @@ static NVVM::WGMMATypes getWgmmaType(Type type, bool isUnsigned) {
   return type.isF32() ? tf32 : type.isF16() ? f16 : bf16;
 }
 
+/// The same for `tile.wgmma`.
+static Type getExactType(Type type, bool isUnsigned) {
+  Builder b(type.getContext());
+  if (type.isInteger())
+    return b.getIntegerType(8, /*isSigned=*/!isUnsigned);
+  return type.isF32() ? b.getTF32Type() : type;
+}
+
 static bool isZeros(Value tile) {
   auto fill = tile.getDefiningOp<FillOp>();
   return fill && (matchPattern(fill.getValue(), m_PosZeroFloat()) ||
@@ -89,14 +99,23 @@ static bool isZeros(Value tile) {
 }
 
 SmallVector<Value> tile::buildWgmma(ThreadBuilder &b, MmaOp op,
-                                    const Instruction &instruction, Value lhs,
-                                    Value rhs, ValueRange sums) {
-  auto aType = cast<BufferType>(op.getA().getType());
+                                    const Instruction &instruction,
+                                    ValueRange lhs, Value rhs,
+                                    ValueRange sums) {
+  Type aElement = getTileElementType(op.getA().getType());
   auto bType = cast<BufferType>(op.getB().getType());
   Fragment fragment = getFragment(op.getType());
   Int firstThread = b.getGroup(kWarpgroupThreads) * kWarpgroupThreads;
-  Descriptors rows(b, lhs, aType, 1,
-                   b.evaluate(fragment.threads(), firstThread, 0));
+  std::optional<Descriptors> rows;
+  SmallVector<Value> words;
+  if (auto aType = dyn_cast<BufferType>(op.getA().getType()))
+    rows.emplace(b, lhs.front(), aType, 1,
+                 b.evaluate(fragment.threads(), firstThread, 0));
+  else
+    // LLVM must not sink their computation below the fence.
+    words = pin(b, llvm::map_to_vector(lhs, [&](Value value) {
+                  return b.bitcast(value, b.getI32Type());
+                }));
   Descriptors columns(b, rhs, bType, 0,
                       b.evaluate(fragment.threads(), firstThread, 1));
 
@@ -116,21 +135,33 @@ SmallVector<Value> tile::buildWgmma(ThreadBuilder &b, MmaOp op,
   auto shape = NVVM::MMAShapeAttr::get(
       b.getContext(), static_cast<int>(instruction.m()),
       static_cast<int>(instruction.n()), static_cast<int>(instruction.k()));
-  for (int64_t k = 0; k < aType.getColumns(); k += instruction.k()) {
+  size_t alongM = words.size() / kRegistersOfA /
+                  static_cast<size_t>(bType.getRows() / instruction.k());
+  ValueRange step = words;
+  for (int64_t k = 0; k < bType.getRows(); k += instruction.k()) {
+    bool overwrite = startsAtZero && k == 0;
     for (auto [i, part] : llvm::enumerate(parts)) {
       int64_t at = fragment.values()(static_cast<int64_t>(i) * count);
-      Value a = rows.get(coordinate(at, 0), k);
+      Value a = rows ? rows->get(coordinate(at, 0), k) : Value();
       Value bDescriptor = columns.get(coordinate(at, 1), k);
+      if (!rows) {
+        part = WgmmaOp::create(
+            b, part, step.slice(i % alongM * kRegistersOfA, kRegistersOfA),
+            bDescriptor, getExactType(aElement, op.getUnsignedA()),
+            getExactType(bType.getElementType(), op.getUnsignedB()),
+            /*transposed=*/bType.getContiguousDim() == 1, overwrite);
+        continue;
+      }
       part = NVVM::WgmmaMmaAsyncOp::create(
           b, type, part, a, bDescriptor, shape,
-          getWgmmaType(aType.getElementType(), op.getUnsignedA()),
+          getWgmmaType(aElement, op.getUnsignedA()),
           getWgmmaType(bType.getElementType(), op.getUnsignedB()),
           element.isInteger() ? NVVM::WGMMATypes::s32 : NVVM::WGMMATypes::f32,
-          startsAtZero && k == 0 ? NVVM::WGMMAScaleOut::zero
-                                 : NVVM::WGMMAScaleOut::one,
-          NVVM::WGMMAScaleIn::one, NVVM::WGMMAScaleIn::one, rows.getLayout(),
+          overwrite ? NVVM::WGMMAScaleOut::zero : NVVM::WGMMAScaleOut::one,
+          NVVM::WGMMAScaleIn::one, NVVM::WGMMAScaleIn::one, rows->getLayout(),
           columns.getLayout(), /*satfinite=*/nullptr);
     }
+    step = step.drop_front(alongM * kRegistersOfA);
   }
   NVVM::WgmmaGroupSyncAlignedOp::create(b);
 

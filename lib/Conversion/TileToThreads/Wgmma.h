@@ -8,11 +8,11 @@
 
 namespace tilegemm::tile {
 
-/// Issues one group of wgmma for `op`, whose operands are the buffers `lhs` and
-/// `rhs`. Waits for it unless `op` is asynchronous.
+/// Issues one group of wgmma for `op`. `lhs` is a buffer or a tile's registers,
+/// and `rhs` a buffer. Waits for the group unless `op` is asynchronous.
 llvm::SmallVector<mlir::Value> buildWgmma(ThreadBuilder &b, MmaOp op,
                                           const Instruction &instruction,
-                                          mlir::Value lhs, mlir::Value rhs,
+                                          mlir::ValueRange lhs, mlir::Value rhs,
                                           mlir::ValueRange sums);
 
 /// Ties `sums` to the wait that was just built.

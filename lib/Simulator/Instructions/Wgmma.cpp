@@ -14,6 +14,7 @@ namespace tilegemm::sim {
 static constexpr uint32_t kChunkBytes = 16;
 static constexpr uint32_t kRowsPerWarp = 16;
 static constexpr uint32_t kMaxN = 256;
+static constexpr uint32_t kRegistersOfA = 4;
 
 namespace {
 /// A matrix in shared memory, as a descriptor gives it.
@@ -71,17 +72,31 @@ void Operand::read(Thread &thread, Stamp stamp, uint32_t first, uint32_t count,
   }
 }
 
-static void checkDescriptors(std::span<Thread> threads, size_t firstSlot) {
+static Operand readDescriptor(std::span<Thread> threads, size_t slot,
+                              Element element, bool transposed) {
   Thread &leader = threads.front();
-  for (size_t slot : {firstSlot, firstSlot + 1}) {
-    for (Thread &thread : threads)
-      if (thread.instruction != leader.instruction ||
-          thread.slots[slot] != leader.slots[slot])
-        thread.fail(Fault::IllegalInstruction,
-                    "is not issued alike by the whole warpgroup");
-    if (leader.slots[slot] >> 49 & 7)
-      leader.fail(Fault::IllegalInstruction,
-                  "has a descriptor with a base offset, which is not modelled");
+  for (Thread &thread : threads)
+    if (thread.instruction != leader.instruction ||
+        thread.slots[slot] != leader.slots[slot])
+      thread.fail(Fault::IllegalInstruction,
+                  "is not issued alike by the whole warpgroup");
+  if (leader.slots[slot] >> 49 & 7)
+    leader.fail(Fault::IllegalInstruction,
+                "has a descriptor with a base offset, which is not modelled");
+  return {leader.slots[slot], element, transposed};
+}
+
+/// A warp's rows of A, from registers that are laid out as for mma.sync.
+static void readRegisters(const Product &product, std::span<Thread> lanes,
+                          size_t firstSlot, float *a) {
+  uint32_t elements = 4 / getBytes(product.a);
+  for (const Thread &lane : lanes) {
+    for (uint32_t i = 0; i < kRegistersOfA; ++i) {
+      uint32_t row = lane.getLane() / 4 + i % 2 * 8;
+      uint32_t k = (lane.getLane() % 4 + i / 2 * 4) * elements;
+      widen(product.a, &lane.slots[firstSlot + i], elements,
+            a + row * product.k + k, 1);
+    }
   }
 }
 
@@ -107,11 +122,13 @@ static void multiplyRows(const Wgmma &fields, const float *a, const float *b,
 static void multiply(const Wgmma &fields, std::span<Thread> threads,
                      Stamp stamp) {
   const Product &product = fields.product;
-  size_t firstDescriptor = product.n / 2;
-  checkDescriptors(threads, firstDescriptor);
-  const Slot *descriptors = &threads.front().slots[firstDescriptor];
-  Operand operandA(descriptors[0], product.a, fields.transposeA);
-  Operand operandB(descriptors[1], product.b, fields.transposeB);
+  size_t slotOfA = product.n / 2;
+  std::optional<Operand> operandA;
+  if (!fields.aInRegisters)
+    operandA = readDescriptor(threads, slotOfA, product.a, fields.transposeA);
+  Operand operandB =
+      readDescriptor(threads, slotOfA + (operandA ? 1 : kRegistersOfA),
+                     product.b, fields.transposeB);
 
   // Not on the stack, of which each thread would touch its own 32 KB.
   static thread_local float b[kMaxK * kMaxN];
@@ -119,8 +136,11 @@ static void multiply(const Wgmma &fields, std::span<Thread> threads,
   for (uint32_t warp = 0; warp < kWarpgroupSize / kWarpSize; ++warp) {
     // Each warp reads all of B, and must itself know that B is there.
     std::span<Thread> lanes = threads.subspan(warp * kWarpSize, kWarpSize);
-    operandA.read(lanes.front(), stamp, warp * kRowsPerWarp, kRowsPerWarp,
-                  product.k, a, product.k, 1);
+    if (operandA)
+      operandA->read(lanes.front(), stamp, warp * kRowsPerWarp, kRowsPerWarp,
+                     product.k, a, product.k, 1);
+    else
+      readRegisters(product, lanes, slotOfA, a);
     operandB.read(lanes.front(), stamp, 0, product.n, product.k,
                   warp == 0 ? b : nullptr, 1, product.n);
     multiplyRows(fields, a, b, lanes);

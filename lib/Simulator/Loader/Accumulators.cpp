@@ -22,6 +22,12 @@ static bool isCarrier(Operation *op) {
              LLVM::ExtractElementOp, LLVM::ShuffleVectorOp>(op);
 }
 
+/// Both forms take their accumulators first.
+static bool isWgmma(Operation *op) {
+  return isa<NVVM::WgmmaMmaAsyncOp>(op) ||
+         op->getName().getStringRef() == "tile.wgmma";
+}
+
 namespace {
 class AccumulatorTracker {
 public:
@@ -47,7 +53,9 @@ private:
 } // namespace
 
 void AccumulatorTracker::findTrackedValues() {
-  instrumenter.kernel.walk([&](NVVM::WgmmaMmaAsyncOp op) {
+  instrumenter.kernel.walk([&](Operation *op) {
+    if (!isWgmma(op))
+      return;
     tracked.insert(op->getResult(0));
     users.insert(op);
   });
@@ -117,11 +125,9 @@ void AccumulatorTracker::checkUses(Block &block) {
     if (!users.contains(&op))
       continue;
     builder.setInsertionPoint(&op);
-    if (auto wgmma = dyn_cast<NVVM::WgmmaMmaAsyncOp>(op)) {
-      instrumenter.call(&op, checkWgmmaFence(), getTicket(wgmma.getInouts()));
-      continue;
-    }
-    for (Value operand : op.getOperands())
+    if (isWgmma(&op))
+      instrumenter.call(&op, checkWgmmaFence(), getTicket(op.getOperand(0)));
+    for (Value operand : op.getOperands().drop_front(isWgmma(&op) ? 1 : 0))
       if (Value ticket = getTicket(operand); checked.insert(ticket).second)
         instrumenter.call(&op, touchAccumulator(), ticket);
   }

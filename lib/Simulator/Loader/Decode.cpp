@@ -229,7 +229,15 @@ static std::optional<Element> getElement(Attribute attribute) {
   if (!type)
     return std::nullopt;
   return llvm::TypeSwitch<Type, std::optional<Element>>(type.getValue())
+      .Case([](Float16Type) { return Element::F16; })
+      .Case([](BFloat16Type) { return Element::BF16; })
+      .Case([](FloatTF32Type) { return Element::TF32; })
       .Case([](Float64Type) { return Element::F64; })
+      .Case([](IntegerType integer) -> std::optional<Element> {
+        if (integer.getWidth() != 8 || integer.isSignless())
+          return std::nullopt;
+        return integer.isSigned() ? Element::S8 : Element::U8;
+      })
       .Case([](Float8E4M3FNType) { return Element::E4M3; })
       .Case([](Float8E5M2Type) { return Element::E5M2; })
       .Default(std::nullopt);
@@ -275,18 +283,20 @@ static Decoding decodeMma(MmaOp op) {
                            cast<LLVM::LLVMStructType>(op.getType()).getBody());
 }
 
-/// `tile.mma_sync` stands for the forms of mma.sync that NVVM lacks. It is
-/// read as an unregistered op, so the simulator needs nothing of the compiler.
+/// `tile.mma_sync` and `tile.wgmma` stand for the forms that NVVM lacks. They
+/// are read as unregistered ops, so the simulator needs nothing of the
+/// compiler.
+static Attribute getField(Operation *op, StringRef name) {
+  auto properties =
+      dyn_cast_if_present<DictionaryAttr>(op->getPropertiesAsAttribute());
+  return properties && properties.contains(name) ? properties.get(name)
+                                                 : op->getDiscardableAttr(name);
+}
+
 static Decoding decodeTileMma(Operation *op) {
-  auto getField = [&](StringRef name) {
-    auto properties =
-        dyn_cast_if_present<DictionaryAttr>(op->getPropertiesAsAttribute());
-    return properties && properties.contains(name)
-               ? properties.get(name)
-               : op->getDiscardableAttr(name);
-  };
-  auto shape = dyn_cast_if_present<DenseI64ArrayAttr>(getField("shape"));
-  auto a = getElement(getField("a_type")), b = getElement(getField("b_type"));
+  auto shape = dyn_cast_if_present<DenseI64ArrayAttr>(getField(op, "shape"));
+  auto a = getElement(getField(op, "a_type"));
+  auto b = getElement(getField(op, "b_type"));
   if (!shape || shape.size() != 3 || !a || !b)
     return std::nullopt;
   Product product{uint32_t(shape[0]), uint32_t(shape[1]), uint32_t(shape[2]),
@@ -314,9 +324,30 @@ static Decoding decodeWgmma(WgmmaMmaAsyncOp op) {
                  {op.getInouts(), op.getDescriptorA(), op.getDescriptorB()}};
 }
 
+static Decoding decodeTileWgmma(Operation *op) {
+  auto a = getElement(getField(op, "a_type"));
+  auto b = getElement(getField(op, "b_type"));
+  if (!a || !b || op->getNumOperands() != 6 || op->getNumResults() != 1)
+    return std::nullopt;
+  auto sums = dyn_cast<LLVM::LLVMStructType>(op->getResult(0).getType());
+  if (!sums || sums.getBody().empty() ||
+      !isAccumulator(sums.getBody().front(), *a))
+    return std::nullopt;
+  Wgmma fields{
+      {64, uint32_t(2 * sums.getBody().size()), 32 / getBytes(*a), *a, *b},
+      /*transposeA=*/false,
+      /*transposeB=*/bool(getField(op, "transposed")),
+      /*negates=*/false,
+      /*accumulates=*/!getField(op, "overwrite"),
+      /*aInRegisters=*/true};
+  return Decoded{wgmma(fields), op->getOperands()};
+}
+
 static Decoding decodeProduct(Instrumenter &, Operation *op) {
   if (op->getName().getStringRef() == "tile.mma_sync")
     return decodeTileMma(op);
+  if (op->getName().getStringRef() == "tile.wgmma")
+    return decodeTileWgmma(op);
   return llvm::TypeSwitch<Operation *, Decoding>(op)
       .Case<MmaOp>(decodeMma)
       .Case([](DotAccumulate4WayOp op) {

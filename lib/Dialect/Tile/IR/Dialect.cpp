@@ -13,6 +13,31 @@ using namespace tilegemm::tile;
 
 #include "tilegemm/Dialect/Tile/IR/TileDialect.cpp.inc"
 
+/// Nothing, or `keyword (%input : type)? { ... }`.
+static ParseResult
+parsePrologue(OpAsmParser &parser, StringRef keyword,
+              SmallVectorImpl<OpAsmParser::UnresolvedOperand> &inputs,
+              SmallVectorImpl<Type> &types, Region &region) {
+  if (failed(parser.parseOptionalKeyword(keyword)))
+    return success();
+  if (succeeded(parser.parseOptionalLParen()) &&
+      (parser.parseOperandList(inputs) || parser.parseColonTypeList(types) ||
+       parser.parseRParen()))
+    return failure();
+  return parser.parseRegion(region);
+}
+
+static void printPrologue(OpAsmPrinter &printer, Operation *, StringRef keyword,
+                          ValueRange inputs, TypeRange types, Region &region) {
+  if (region.empty())
+    return;
+  printer << " " << keyword;
+  if (!inputs.empty())
+    printer << "(" << inputs << " : " << types << ")";
+  printer << " ";
+  printer.printRegion(region);
+}
+
 #define GET_OP_CLASSES
 #include "tilegemm/Dialect/Tile/IR/TileOps.cpp.inc"
 

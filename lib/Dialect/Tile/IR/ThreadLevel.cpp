@@ -38,3 +38,29 @@ LogicalResult MmaSyncOp::verify() {
            << operand << ", and 4 of " << sum;
   return success();
 }
+
+LogicalResult WgmmaOp::verify() {
+  Type a = getAType(), b = getBType();
+  auto isFp8 = llvm::IsaPred<Float8E4M3FNType, Float8E5M2Type>;
+  auto isByte = [](Type type) {
+    return type.isInteger(8) && !type.isSignlessInteger();
+  };
+  bool halves = a == b && (a.isF16() || a.isBF16());
+  bool bytes = isByte(a) && isByte(b);
+  if (!halves && !bytes && !(isFp8(a) && isFp8(b)) && !(a == b && a.isTF32()))
+    return emitOpError("cannot multiply ") << a << " by " << b;
+  if (getTransposed() && !halves)
+    return emitOpError("can transpose only f16 and bf16");
+  if (getA().size() != 4)
+    return emitOpError("expects 4 registers of A");
+
+  Builder builder(getContext());
+  Type sum = bytes ? Type(builder.getI32Type()) : builder.getF32Type();
+  ArrayRef<Type> sums = cast<LLVM::LLVMStructType>(getType()).getBody();
+  size_t n = 2 * sums.size();
+  if (n == 0 || n > 256 || n % (bytes && n > 24 ? 16 : 8) != 0 ||
+      !llvm::all_equal(sums) || sums.front() != sum)
+    return emitOpError("expects N / 2 sums of ")
+           << sum << ", for an N that wgmma has";
+  return success();
+}

@@ -12,6 +12,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/Tile/Transforms/Builders.h"
+#include "Dialect/Tile/Transforms/Prologues.h"
 #include "Tuning/Legality.h"
 
 #include "tilegemm/Dialect/Tile/Transforms/Passes.h"
@@ -92,7 +93,8 @@ Fragment Assignment::settle(Value tile) {
   SmallVector<std::pair<Value, ValueRange>> accesses;
   auto members = classes.members(classes.getOrInsertLeaderValue(tile));
   for (Value member : members)
-    if (auto load = member.getDefiningOp<LoadOp>())
+    if (auto load = member.getDefiningOp<LoadOp>();
+        load && !isBroadcast(load.getMatrix()))
       accesses.emplace_back(load.getMatrix(), load.getIndices());
   for (Value member : members)
     for (Operation *user : member.getUsers())
@@ -150,8 +152,14 @@ LogicalResult Assignment::run() {
                            "-tile-promote-to-shared");
     Instruction instruction(*mma.getInstruction(),
                             getTileElementType(mma.getA().getType()));
-    Fragment sums =
-        instruction.c(getTileShape(mma.getType()), schedule->getWarpGrid());
+    TileShape shape = getTileShape(mma.getType());
+    TileShape grid = schedule->getWarpGrid();
+    int64_t depth = getTileShape(mma.getA().getType())[1];
+    for (int side : {0, 1})
+      if (lacksFragment(mma.getOperand(side)))
+        require(mma->getOpOperand(side),
+                instruction.operand(side, shape, grid, depth));
+    Fragment sums = instruction.c(shape, grid);
     require(mma.getAccMutable(), sums);
     provide(mma, sums);
     return success();

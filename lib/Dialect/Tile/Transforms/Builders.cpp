@@ -86,9 +86,33 @@ Value roundToTF32(ImplicitLocOpBuilder &b, Value tile) {
   });
 }
 
-/// Allocates a matrix like `matrix` in the workspace.
-static Value allocateCopy(ImplicitLocOpBuilder &b, Value matrix, int dim,
-                          bool pad, Type elementType) {
+SmallVector<MmaOp> findSiblingProducts(MmaOp first) {
+  SmallVector<MmaOp> products = {first};
+  auto isProduct = [&](Value value) {
+    return llvm::is_contained(products, value.getDefiningOp());
+  };
+  while (auto next =
+             dyn_cast_if_present<MmaOp>(products.back()->getNextNode())) {
+    if (next.getA() != first.getA() || next.getType() != first.getType() ||
+        next.getInstruction() != first.getInstruction() ||
+        next.getTf32() != first.getTf32() ||
+        llvm::any_of(next.getOperands(), isProduct))
+      break;
+    products.push_back(next);
+  }
+  return products;
+}
+
+Value buildTranspose(ImplicitLocOpBuilder &b, Value matrix) {
+  auto order = llvm::to_vector(llvm::seq<unsigned>(getMemRefDim(matrix, 2)));
+  std::swap(order.end()[-2], order.back());
+  return memref::TransposeOp::create(
+      b, matrix,
+      AffineMapAttr::get(AffineMap::getPermutationMap(order, b.getContext())));
+}
+
+Value allocateCopy(ImplicitLocOpBuilder &b, Value matrix, int dim, bool pad,
+                   Type elementType) {
   int64_t rank = cast<MemRefType>(matrix.getType()).getRank();
   auto order = llvm::to_vector(llvm::seq<unsigned>(rank));
   if (dim == 0)
@@ -106,11 +130,19 @@ static Value allocateCopy(ImplicitLocOpBuilder &b, Value matrix, int dim,
   }
   auto copy = memref::AllocOp::create(b, sizes, elementType);
   copy.setAlignment(TILEGEMM_WORKSPACE_ALIGNMENT);
-  if (dim == 1)
-    return copy;
-  return memref::TransposeOp::create(
-      b, copy,
-      AffineMapAttr::get(AffineMap::getPermutationMap(order, b.getContext())));
+  return dim == 1 ? copy : buildTranspose(b, copy);
+}
+
+ValueRange buildTileLoop(ImplicitLocOpBuilder &b, Value matrix, TileShape shape,
+                         ScheduleAttr schedule) {
+  SmallVector<Value> bounds;
+  for (int64_t dim : llvm::seq(getMemRefDim(matrix, 2)))
+    bounds.push_back(getSize(b, matrix, dim));
+  SmallVector<int64_t> steps(bounds.size() - 2, 1);
+  llvm::append_range(steps, shape);
+  b.setInsertionPointToStart(LaunchOp::create(b, schedule).getBody());
+  b.setInsertionPointToStart(ForTilesOp::create(b, bounds, steps).getBody());
+  return b.getBlock()->getArguments();
 }
 
 /// A tile of about 16 KiB whose lines are long in both matrices.
@@ -131,24 +163,16 @@ Value buildWorkspaceCopy(ImplicitLocOpBuilder &b, Value matrix, int dim,
   Value copy = allocateCopy(b, matrix, dim, pad, elementType);
   if (pad)
     copy = RequireAlignedOp::create(b, copy, dim);
-  int64_t rank = cast<MemRefType>(copy.getType()).getRank();
-  SmallVector<Value> bounds;
-  for (int64_t i : llvm::seq(rank))
-    bounds.push_back(getSize(b, copy, i));
   TileShape shape = getCopyTile(matrix, elementType, dim);
-  SmallVector<int64_t> steps(rank - 2, 1);
-  llvm::append_range(steps, shape);
 
   OpBuilder::InsertionGuard guard(b);
-  b.setInsertionPointToStart(LaunchOp::create(b, ScheduleAttr()).getBody());
-  Block *body = ForTilesOp::create(b, bounds, steps).getBody();
-  b.setInsertionPointToStart(body);
+  ValueRange indices = buildTileLoop(b, copy, shape);
   Value tile = LoadOp::create(
       b, RankedTensorType::get(shape, getElementTypeOrSelf(matrix)), matrix,
-      body->getArguments());
+      indices);
   if (convert)
     tile = buildMap(b, tile, [&](ValueRange x) { return convert(b, x[0]); });
-  StoreOp::create(b, tile, copy, body->getArguments());
+  StoreOp::create(b, tile, copy, indices);
   return copy;
 }
 

@@ -41,11 +41,29 @@ mlir::Value buildMap(mlir::ImplicitLocOpBuilder &b, mlir::ValueRange tiles,
 /// Prepares an f32 tile so that tensor cores take its nearest tf32 values.
 mlir::Value roundToTF32(mlir::ImplicitLocOpBuilder &b, mlir::Value tile);
 
+/// `first`, and the products of its shape right after it that multiply the same
+/// A into sums of their own.
+llvm::SmallVector<MmaOp> findSiblingProducts(MmaOp first);
+
 /// The dimension to treat as contiguous; rows, if the type does not tell.
 inline int guessContiguousDim(mlir::Value matrix) {
   return getContiguousDim(llvm::cast<mlir::MemRefType>(matrix.getType()))
       .value_or(1);
 }
+
+/// A view of `matrix` with its rows and columns exchanged.
+mlir::Value buildTranspose(mlir::ImplicitLocOpBuilder &b, mlir::Value matrix);
+
+/// Allocates a matrix like `matrix` in the workspace, contiguous along `dim`.
+/// With `pad`, that dimension is lengthened until the result is aligned.
+mlir::Value allocateCopy(mlir::ImplicitLocOpBuilder &b, mlir::Value matrix,
+                         int dim, bool pad, mlir::Type elementType);
+
+/// Builds a launch that visits the tiles of `matrix`, and moves `b` into it.
+/// Returns the indices of a tile.
+mlir::ValueRange buildTileLoop(mlir::ImplicitLocOpBuilder &b,
+                               mlir::Value matrix, TileShape shape,
+                               ScheduleAttr schedule = nullptr);
 
 /// Copies `matrix` to the workspace with a kernel of its own, and returns the
 /// copy, which is contiguous along `dim`. With `pad`, zeros lengthen that

@@ -7,6 +7,7 @@ add_tilegemm_library(TileGemmTransforms MLIR
   FitSwizzles.cpp
   FitToTarget.cpp
   FormRings.cpp
+  HoistLoads.cpp
   LoadFragments.cpp
   LowerConversions.cpp
   LowerRings.cpp
@@ -14,8 +15,10 @@ add_tilegemm_library(TileGemmTransforms MLIR
   OverlapMma.cpp
   PipelineLoops.cpp
   PrepareOperands.cpp
+  Prologues.cpp
   PromoteToShared.cpp
   SelectSchedule.cpp
+  SimplifyBroadcasts.cpp
   SpecializeWarps.cpp
   StageStores.cpp
   SubtileEpilogue.cpp

@@ -54,7 +54,8 @@ static int64_t countWavefronts(BufferType buffer, Type tile) {
 static void fitSwizzle(TypedValue<BufferType> buffer) {
   SmallVector<Type> tiles;
   for (Operation *user : buffer.getUsers()) {
-    if (auto read = dyn_cast<ReadOp>(user))
+    if (auto read = dyn_cast<ReadOp>(user);
+        read && read.getType().getEncoding())
       tiles.push_back(read.getType());
     else if (auto write = dyn_cast<WriteOp>(user))
       tiles.push_back(write.getValue().getType());

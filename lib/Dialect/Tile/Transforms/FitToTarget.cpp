@@ -8,9 +8,13 @@
 //   tile.launch { copy %a to %wide_a, extending each element }
 //   tile.gemm %wide_a, %wide_b : memref<..xf16>, ...
 //
+// An operand that has a prologue is widened at its end instead. wgmma takes
+// only A from registers, so a product with a prologue on B alone is transposed.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/Tile/Transforms/Builders.h"
+#include "Dialect/Tile/Transforms/Prologues.h"
 #include "Target/Instruction.h"
 
 #include "tilegemm/Dialect/Tile/Transforms/Passes.h"
@@ -30,30 +34,42 @@ static bool isNative(const Target &target, const Operands &operands) {
       [&](MmaKind kind) { return canMultiply(target, kind, operands); });
 }
 
+static void widen(Factor factor, Type wide) {
+  ImplicitLocOpBuilder b(factor.gemm.getLoc(), factor.gemm);
+  auto extend = [&](ImplicitLocOpBuilder &b, Value element) -> Value {
+    return arith::ExtFOp::create(b, wide, element);
+  };
+  if (factor.hasPrologue()) {
+    Operation *yield = factor.getPrologue().front().getTerminator();
+    b.setInsertionPoint(yield);
+    return yield->setOperand(0, extend(b, yield->getOperand(0)));
+  }
+  for (OpOperand &operand : factor.getOperands()) {
+    Value matrix = operand.get();
+    for (Value output : factor.gemm.getOutputs())
+      RequireDisjointOp::create(b, output, matrix, /*or_same=*/false);
+    operand.set(buildWorkspaceCopy(b, matrix, guessContiguousDim(matrix),
+                                   /*pad=*/false, wide, extend));
+  }
+}
+
 static void fitProduct(GemmOp gemm, const Target &target, bool allowTF32) {
-  Operands operands{getElementTypeOrSelf(gemm.getA()),
-                    getElementTypeOrSelf(gemm.getB())};
+  Operands operands{gemm.getFactorTypeA(), gemm.getFactorTypeB()};
   if (operands.a.isF32()) {
     // tf32 is a permission, which a target without it simply does not use.
     operands.tf32 = allowTF32 || gemm.getTf32();
-    gemm.setTf32(operands.tf32 && isNative(target, operands));
-    return;
+    operands.tf32 &= isNative(target, operands);
+    gemm.setTf32(operands.tf32);
   }
-  if (isNative(target, operands))
-    return;
-
-  ImplicitLocOpBuilder b(gemm.getLoc(), gemm);
-  Type wide = operands.a.isFloat(8) ? b.getF16Type() : b.getF32Type();
-  for (OpOperand *operand : {&gemm.getAMutable(), &gemm.getBMutable()}) {
-    Value matrix = operand->get();
-    for (Value output : gemm.getOutputs())
-      RequireDisjointOp::create(b, output, matrix, /*or_same=*/false);
-    operand->set(
-        buildWorkspaceCopy(b, matrix, guessContiguousDim(matrix), /*pad=*/false,
-                           wide, [&](ImplicitLocOpBuilder &b, Value element) {
-                             return arith::ExtFOp::create(b, wide, element);
-                           }));
+  if (!isNative(target, operands)) {
+    Builder b(gemm);
+    for (int side : {0, 1})
+      widen({gemm, side},
+            operands.a.isFloat(8) ? b.getF16Type() : b.getF32Type());
   }
+  if (canMultiply(target, MmaKind::Wgmma, operands) &&
+      gemm.getAPrologue().empty() && !gemm.getBPrologue().empty())
+    transposeProduct(gemm);
 }
 
 static LogicalResult recordTarget(ModuleOp module, StringRef name) {

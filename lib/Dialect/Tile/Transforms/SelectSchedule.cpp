@@ -8,12 +8,17 @@
 // schedule for large problems and one for small. A launch that was written on
 // tiles gets its schedule from its first `tile.mma`.
 //
+// A prologue that would slow its product, or leave it no legal schedule,
+// becomes a `tile.elementwise` before it.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/Tile/Transforms/Builders.h"
+#include "Dialect/Tile/Transforms/Prologues.h"
 #include "Tuning/DefaultSchedule.h"
 
 #include "mlir/AsmParser/AsmParser.h"
+#include "mlir/IR/Remarks.h"
 #include "tilegemm/Dialect/Tile/Transforms/Passes.h"
 #include "llvm/Support/Regex.h"
 
@@ -74,16 +79,31 @@ static FailureOr<Schedule> complete(Operation *op, ScheduleAttr given,
   return *schedule;
 }
 
-static Problem::Output describeOutput(Value matrix) {
+static Problem::Matrix describeMatrix(Value matrix) {
   return {getElementTypeOrSelf(matrix), guessContiguousDim(matrix)};
 }
 
+static Problem::Matrices describePrologue(ArrayRef<Value> sources) {
+  Problem::Matrices fetched;
+  for (Value matrix : SetVector<Value>(llvm::from_range, sources))
+    if (!isBroadcast(matrix))
+      fetched.push_back(describeMatrix(matrix));
+  return fetched;
+}
+
 static Problem describe(GemmOp gemm) {
-  MemRefType a = gemm.getA().getType(), b = gemm.getB().getType();
+  MemRefType a = gemm.getA().getType();
+  auto b = cast<MemRefType>(gemm.getB().front().getType());
   Problem problem;
-  problem.operands = {a.getElementType(), b.getElementType(), gemm.getTf32(),
-                      guessContiguousDim(gemm.getA()) == 1,
-                      guessContiguousDim(gemm.getB()) == 0};
+  problem.operands = {gemm.getFactorTypeA(), gemm.getFactorTypeB(),
+                      gemm.getTf32(), guessContiguousDim(gemm.getA()) == 1,
+                      llvm::all_of(gemm.getB(), [](Value matrix) {
+                        return guessContiguousDim(matrix) == 0;
+                      })};
+  problem.accumulators = std::ssize(gemm.getB());
+  for (int side : {0, 1})
+    if (Factor factor(gemm, side); factor.hasPrologue())
+      problem.prologues[side] = describePrologue(factor.getSources());
   problem.m = a.getShape().end()[-2];
   problem.n = b.getShape().back();
   problem.k = a.getShape().back();
@@ -92,7 +112,7 @@ static Problem describe(GemmOp gemm) {
     if (ShapedType::isDynamic(size) || ShapedType::isDynamic(problem.batch) ||
         llvm::MulOverflow(problem.batch, size, problem.batch))
       problem.batch = ShapedType::kDynamic;
-  problem.outputs = llvm::map_to_vector<1>(gemm.getOutputs(), describeOutput);
+  problem.outputs = llvm::map_to_vector<1>(gemm.getOutputs(), describeMatrix);
   return problem;
 }
 
@@ -107,10 +127,56 @@ static Value isSmall(ImplicitLocOpBuilder &b, GemmOp gemm,
   return tiles < target.multiprocessors / 2;
 }
 
+/// About the instructions that a thread spends on an element in `region`.
+static int64_t estimateInstructions(Region &region) {
+  constexpr int64_t kRoutine = 16;
+  int64_t count = 0;
+  for (Operation &op : region.front().without_terminator()) {
+    bool isRoutine = !isa<arith::ArithDialect>(op.getDialect()) ||
+                     isa<arith::DivFOp, arith::DivSIOp, arith::DivUIOp,
+                         arith::RemSIOp, arith::RemUIOp>(op);
+    if (!isa<arith::ConstantOp, arith::BitcastOp>(op))
+      count += isRoutine ? kRoutine : 1;
+  }
+  return count;
+}
+
+/// Splits off the prologues that are better run alone.
+static void placePrologues(GemmOp gemm, ScheduleAttr given,
+                           const Target &target) {
+  auto hasSchedule = [&](const Problem &problem) {
+    return llvm::expectedToOptional(completeSchedule(given, problem, target))
+        .has_value();
+  };
+  for (int side : {1, 0}) {
+    Factor factor(gemm, side);
+    if (!factor.hasPrologue())
+      continue;
+    Problem problem = describe(gemm), bare = problem;
+    bare.prologues = {};
+    std::optional<StringRef> reason = findReasonToSplit(
+        problem, side, estimateInstructions(factor.getPrologue()), target);
+    if (!reason && !hasSchedule(problem) && hasSchedule(bare))
+      reason = "the product has no registers or shared memory left for it";
+    if (!reason)
+      continue;
+    remark::missed(gemm.getLoc(),
+                   remark::RemarkOpts::name("prologue").category("tilegemm"))
+        << remark::reason("a prologue is a kernel of its own, since {0}",
+                          *reason);
+    // Every instruction takes an operand that is contiguous along K, but only
+    // 16-bit types do as well without.
+    splitPrologue(factor, getElementBytes(factor.getType()) == 2
+                              ? guessContiguousDim(factor.getSources().front())
+                              : factor.getKDim());
+  }
+}
+
 static LogicalResult schedule(GemmOp gemm, ScheduleAttr fields,
                               const Target &target) {
   MLIRContext *context = gemm.getContext();
   ScheduleAttr given = merge(fields, gemm.getScheduleAttr());
+  placePrologues(gemm, given, target);
   Problem problem = describe(gemm);
   FailureOr<Schedule> large = complete(gemm, given, problem, target);
   if (failed(large))
@@ -130,18 +196,28 @@ static LogicalResult schedule(GemmOp gemm, ScheduleAttr fields,
 }
 
 static Problem describe(LaunchOp launch, MmaOp mma) {
-  auto isKMajor = [](Value operand, int kDim) {
-    auto load = operand.getDefiningOp<LoadOp>();
-    return !load || guessContiguousDim(load.getMatrix()) == kDim;
-  };
   Problem problem;
+  std::array<bool, 2> kMajor{};
+  for (int side : {0, 1}) {
+    SmallVector<Value> sources;
+    if (auto load = mma.getOperand(side).getDefiningOp<LoadOp>()) {
+      sources.push_back(load.getMatrix());
+    } else if (auto uses = findPrologueLoads(mma.getOperand(side))) {
+      for (OpOperand *use : *uses)
+        sources.push_back(use->get().getDefiningOp<LoadOp>().getMatrix());
+      problem.prologues[side] = describePrologue(sources);
+    }
+    kMajor[side] =
+        sources.empty() || guessContiguousDim(sources.front()) == 1 - side;
+  }
   problem.operands = {getTileElementType(mma.getA().getType()),
                       getTileElementType(mma.getB().getType()), mma.getTf32(),
-                      isKMajor(mma.getA(), 1), isKMajor(mma.getB(), 0)};
+                      kMajor[0], kMajor[1]};
+  problem.accumulators = std::ssize(findSiblingProducts(mma));
   problem.m = problem.n = problem.k = ShapedType::kDynamic;
   launch.walk([&](StoreOp store) {
     if (getTileShape(store.getValue().getType()) == getTileShape(mma.getType()))
-      problem.outputs.push_back(describeOutput(store.getMatrix()));
+      problem.outputs.push_back(describeMatrix(store.getMatrix()));
   });
   return problem;
 }
@@ -153,10 +229,11 @@ static int64_t estimateOtherBytes(LaunchOp launch, MmaOp first) {
     auto [rows, columns] = getTileShape(tile.getType());
     bytes += rows * columns * getElementBytes(tile.getType());
   };
+  SmallVector<MmaOp> siblings = findSiblingProducts(first);
   launch.walk([&](Operation *op) {
     if (isa<ReduceOp, ConvertOp>(op))
       add(op->getOperand(0));
-    else if (isa<MmaOp>(op) && op != first)
+    else if (isa<MmaOp>(op) && !llvm::is_contained(siblings, op))
       llvm::for_each(op->getOperands().take_front(2), add);
   });
   return bytes;

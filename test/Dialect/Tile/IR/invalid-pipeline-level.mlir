@@ -38,18 +38,6 @@ func.func @read_past_the_end() {
 // -----
 
 !buffer = !tile.buffer<32x32xf32, row_major, swizzle = 128>
-func.func @read_without_fragment() {
-  tile.launch {
-    %buffer = tile.alloc 1 : !buffer
-    // expected-error @below {{must be a tile with a fragment}}
-    %x = tile.read %buffer[0, 0] : !buffer -> tensor<32x8xf32>
-  }
-  return
-}
-
-// -----
-
-!buffer = !tile.buffer<32x32xf32, row_major, swizzle = 128>
 #part = #tile.fragment<threads = (32):([1, 0]), values = (8):([0, 1])>
 func.func @write_a_part(%zero: f32) {
   tile.launch {

@@ -22,3 +22,35 @@ func.func @too_few_registers(%x: f64) {
       : (f64, f64, f64, f64, f64, f64, f64) -> (f64, f64, f64, f64)
   return
 }
+
+// -----
+
+func.func @wgmma_types(%sums: !llvm.struct<(f32, f32, f32, f32)>, %a: i32, %b: i64) {
+  // expected-error @below {{cannot multiply 'f16' by 'bf16'}}
+  %next = tile.wgmma %sums, f16(%a, %a, %a, %a), bf16(%b) : !llvm.struct<(f32, f32, f32, f32)>
+  return
+}
+
+// -----
+
+func.func @wgmma_transpose(%sums: !llvm.struct<(f32, f32, f32, f32)>, %a: i32, %b: i64) {
+  // expected-error @below {{can transpose only f16 and bf16}}
+  %next = tile.wgmma %sums, tf32(%a, %a, %a, %a), tf32(%b) transposed : !llvm.struct<(f32, f32, f32, f32)>
+  return
+}
+
+// -----
+
+func.func @wgmma_registers(%sums: !llvm.struct<(f32, f32, f32, f32)>, %a: i32, %b: i64) {
+  // expected-error @below {{expects 4 registers of A}}
+  %next = tile.wgmma %sums, f16(%a, %a), f16(%b) : !llvm.struct<(f32, f32, f32, f32)>
+  return
+}
+
+// -----
+
+func.func @wgmma_sums(%sums: !llvm.struct<(f32, f32, f32, f32)>, %a: i32, %b: i64) {
+  // expected-error @below {{expects N / 2 sums of 'i32', for an N that wgmma has}}
+  %next = tile.wgmma %sums, si8(%a, %a, %a, %a), ui8(%b) : !llvm.struct<(f32, f32, f32, f32)>
+  return
+}

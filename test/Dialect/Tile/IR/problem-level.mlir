@@ -43,3 +43,51 @@ func.func @tf32(%a: memref<8x8xf32, strided<[1, ?], offset: ?>>, %b: memref<8x8x
   }
   return
 }
+
+// CHECK-LABEL: @pair
+//       CHECK: tile.gemm %arg0, %arg1, %arg2 outputs(%arg3 : memref<8x8xf32>) : memref<8x8xf16>, memref<8x8xf16>, memref<8x8xf16> {
+//  CHECK-NEXT: ^bb0(%{{.+}}: f32, %{{.+}}: f32):
+func.func @pair(%a: memref<8x8xf16>, %gate: memref<8x8xf16>, %up: memref<8x8xf16>, %d: memref<8x8xf32>) {
+  tile.gemm %a, %gate, %up outputs(%d : memref<8x8xf32>)
+      : memref<8x8xf16>, memref<8x8xf16>, memref<8x8xf16> {
+  ^bb0(%first: f32, %second: f32):
+    %gated = arith.mulf %first, %second : f32
+    tile.yield %gated : f32
+  }
+  return
+}
+
+// CHECK-LABEL: @prologues
+//       CHECK: : memref<8x8xf32>, memref<8x8xf16>{{[[:space:]]+}}prologue_a {
+//       CHECK:   arith.truncf
+//       CHECK: }{{[[:space:]]+}}prologue_b(%arg2 : memref<8x8xf16, strided<[0, 1]>>) {
+//       CHECK:   arith.mulf
+//       CHECK: } {
+func.func @prologues(%a: memref<8x8xf32>, %b: memref<8x8xf16>,
+                     %scale: memref<8x8xf16, strided<[0, 1]>>, %d: memref<8x8xf32>) {
+  tile.gemm %a, %b outputs(%d : memref<8x8xf32>) : memref<8x8xf32>, memref<8x8xf16>
+      prologue_a {
+  ^bb0(%x: f32):
+    %narrow = arith.truncf %x : f32 to f16
+    tile.yield %narrow : f16
+  } prologue_b(%scale : memref<8x8xf16, strided<[0, 1]>>) {
+  ^bb0(%x: f16, %step: f16):
+    %scaled = arith.mulf %x, %step : f16
+    tile.yield %scaled : f16
+  } {
+  ^bb0(%sum: f32):
+    tile.yield %sum : f32
+  }
+  return
+}
+
+// CHECK-LABEL: @elementwise
+//       CHECK: tile.elementwise outputs(%arg0 : memref<2x8x8xi32>) {
+//  CHECK-NEXT:   tile.index 2
+func.func @elementwise(%d: memref<2x8x8xi32>) {
+  tile.elementwise outputs(%d : memref<2x8x8xi32>) {
+    %column = tile.index 2
+    tile.yield %column : i32
+  }
+  return
+}

@@ -22,3 +22,10 @@ func.func @products(%x: f64, %w: i32, %s: f32) {
   %1:4 = tile.mma_sync [16, 8, 32] f8E4M3FN(%w, %w, %w, %w) f8E5M2(%w, %w) (%s, %s, %s, %s) : (i32, i32, i32, i32, i32, i32, f32, f32, f32, f32) -> (f32, f32, f32, f32)
   return
 }
+
+// CHECK-LABEL: @wgmma
+//       CHECK: tile.wgmma %arg0, bf16(%arg1, %arg1, %arg1, %arg1), bf16(%arg2) transposed overwrite : !llvm.struct<(f32, f32, f32, f32)>
+func.func @wgmma(%sums: !llvm.struct<(f32, f32, f32, f32)>, %a: i32, %b: i64) {
+  %next = tile.wgmma %sums, bf16(%a, %a, %a, %a), bf16(%b) transposed overwrite : !llvm.struct<(f32, f32, f32, f32)>
+  return
+}

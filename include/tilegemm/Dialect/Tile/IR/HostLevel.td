@@ -47,7 +47,7 @@ def Tile_RequireEqualOp : Tile_HostOp<"require_equal"> {
 }
 
 def Tile_RequireDisjointOp : Tile_HostOp<"require_disjoint"> {
-  let summary = "Fails the call if a written matrix overlaps itself or another";
+  let summary = "Fails the call if a written memref overlaps itself or another";
   let description = [{
     With `or_same`, the two may also be exactly the same view.
 
@@ -55,8 +55,8 @@ def Tile_RequireDisjointOp : Tile_HostOp<"require_disjoint"> {
     tile.require_disjoint %d, %c or_same : memref<?x?xf32>, memref<?x?xf32>
     ```
   }];
-  let arguments = (ins Tile_Matrix:$written, Optional<Tile_Matrix>:$other,
-                       UnitAttr:$or_same);
+  let arguments = (ins AnyStridedMemRef:$written,
+                       Optional<AnyStridedMemRef>:$other, UnitAttr:$or_same);
   let assemblyFormat = [{
     $written (`,` $other^)? (`or_same` $or_same^)? attr-dict `:` type(operands)
   }];

@@ -48,7 +48,7 @@ def Tile_ReadOp : Tile_DeviceOp<"read"> {
   }];
   let arguments = (ins Arg<Tile_BufferType, "", [MemRead]>:$buffer,
     ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<2>]>:$offsets);
-  let results = (outs Tile_SpreadTile:$result);
+  let results = (outs Tile_Tile:$result);
   let assemblyFormat = [{
     $buffer `` $offsets attr-dict `:` qualified(type($buffer)) `->` type($result)
   }];

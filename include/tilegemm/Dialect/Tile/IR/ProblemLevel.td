@@ -2,16 +2,17 @@
 
 def Tile_GemmOp : Tile_HostOp<"gemm",
     [AttrSizedOperandSegments, SingleBlock]> {
-  let summary = "A batch of matrix products with an elementwise epilogue";
+  let summary = "A batch of matrix products with elementwise work around them";
   let description = [{
-    Multiplies `a` (batch... x M x K) by `b` (batch... x K x N). Either may lack
-    the batch dimensions, and is then shared by all batches. The epilogue takes
-    each complete sum and the matching element of each input, and yields an
-    element of each output. Inputs and outputs are batch... x M x N.
+    Multiplies `a` (batch... x M x K) by each `b` (batch... x K x N). Any of them
+    may lack the batch dimensions, and is then shared by all batches. The
+    epilogue takes one complete sum for each `b` and the matching element of each
+    input, and yields an element of each output. Inputs and outputs are
+    batch... x M x N; a stride of 0 broadcasts an input.
 
-    Sums are f32, f64 for f64 operands, or i32 for i8 operands, which are signed
+    Sums are f32, f64 for f64 factors, or i32 for i8 factors, which are signed
     unless `unsigned_a` or `unsigned_b` says otherwise. With `tf32`, f32
-    operands are first rounded to tf32. An output may be exactly an input, but
+    factors are first rounded to tf32. An output may be exactly an input, but
     must not overlap anything else.
 
     ```mlir
@@ -23,27 +24,100 @@ def Tile_GemmOp : Tile_HostOp<"gemm",
       tile.yield %new : f32
     }
     ```
+
+    A prologue takes an element of its operand and of each of its own inputs,
+    which have the operand's shape, and yields the factor to multiply. That of
+    `b` needs `b` to be a single matrix.
+
+    ```mlir
+    tile.gemm %a, %b outputs(%d : memref<64x96xf32>)
+        : memref<64x32xf16>, memref<32x96xi8>
+        prologue_b(%scale : memref<32x96xf16, strided<[0, 1]>>) {
+    ^bb0(%level: i8, %step: f16):
+      %wide = arith.sitofp %level : i8 to f16
+      %weight = arith.mulf %wide, %step : f16
+      tile.yield %weight : f16
+    } {
+    ^bb0(%sum: f32):
+      tile.yield %sum : f32
+    }
+    ```
   }];
   let arguments = (ins
     Arg<Tile_Matrix, "", [MemRead]>:$a,
-    Arg<Tile_Matrix, "", [MemRead]>:$b,
+    Arg<Variadic<Tile_Matrix>, "", [MemRead]>:$b,
     Arg<Variadic<Tile_Matrix>, "", [MemRead]>:$inputs,
     Arg<Variadic<Tile_Matrix>, "", [MemWrite]>:$outputs,
+    Arg<Variadic<Tile_Matrix>, "", [MemRead]>:$a_inputs,
+    Arg<Variadic<Tile_Matrix>, "", [MemRead]>:$b_inputs,
     OptionalAttr<Tile_ScheduleAttr>:$schedule,
     UnitAttr:$unsigned_a, UnitAttr:$unsigned_b, UnitAttr:$tf32);
-  let regions = (region SizedRegion<1>:$epilogue);
+  let regions = (region SizedRegion<1>:$epilogue,
+    MaxSizedRegion<1>:$a_prologue, MaxSizedRegion<1>:$b_prologue);
   let assemblyFormat = [{
     $a `,` $b (`inputs` `(` $inputs^ `:` type($inputs) `)`)?
     `outputs` `(` $outputs `:` type($outputs) `)`
     (`schedule` `(` $schedule^ `)`)? attr-dict `:` type($a) `,` type($b)
+    `` custom<Prologue>("\"prologue_a\"", $a_inputs, type($a_inputs), $a_prologue)
+    `` custom<Prologue>("\"prologue_b\"", $b_inputs, type($b_inputs), $b_prologue)
     $epilogue
+  }];
+  let hasVerifier = 1;
+  let hasRegionVerifier = 1;
+  let extraClassDeclaration = [{
+    /// The types that are multiplied: what a prologue yields, or else the
+    /// operand's elements.
+    ::mlir::Type getFactorTypeA();
+    ::mlir::Type getFactorTypeB();
+  }];
+}
+
+def Tile_ElementwiseOp : Tile_HostOp<"elementwise",
+    [AttrSizedOperandSegments, SingleBlock]> {
+  let summary = "An epilogue with no product";
+  let description = [{
+    The region takes an element of each input, and yields one of each output.
+    All have one shape, and overlap only as those of `tile.gemm` may.
+
+    ```mlir
+    tile.elementwise inputs(%x : memref<64x96xf32>)
+        outputs(%y : memref<64x96xf16>) {
+    ^bb0(%element: f32):
+      %narrow = arith.truncf %element : f32 to f16
+      tile.yield %narrow : f16
+    }
+    ```
+  }];
+  let arguments = (ins
+    Arg<Variadic<Tile_Matrix>, "", [MemRead]>:$inputs,
+    Arg<Variadic<Tile_Matrix>, "", [MemWrite]>:$outputs);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    (`inputs` `(` $inputs^ `:` type($inputs) `)`)?
+    `outputs` `(` $outputs `:` type($outputs) `)` attr-dict-with-keyword $region
   }];
   let hasVerifier = 1;
   let hasRegionVerifier = 1;
 }
 
+def Tile_IndexOp : Tile_Op<"index",
+    [Pure, ParentOneOf<["GemmOp", "ElementwiseOp"]>]> {
+  let summary = "Where the element of an epilogue lies in the outputs";
+  let description = [{
+    `dim` counts the outputs' dimensions, batches included.
+
+    ```mlir
+    %row = tile.index 0
+    ```
+  }];
+  let arguments = (ins I32Attr:$dim);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$dim attr-dict";
+  let hasVerifier = 1;
+}
+
 def Tile_YieldOp : Tile_Op<"yield",
-    [Pure, Terminator, ParentOneOf<["GemmOp", "MapOp"]>]> {
+    [Pure, Terminator, ParentOneOf<["GemmOp", "ElementwiseOp", "MapOp"]>]> {
   let summary = "Ends a scalar region";
   let description = [{
     ```mlir

@@ -68,3 +68,30 @@ def Tile_MmaSyncOp : Tile_Op<"mma_sync", [AttrSizedOperandSegments]> {
   }];
   let hasVerifier = 1;
 }
+
+def Tile_WgmmaOp : Tile_Op<"wgmma", [AllTypesMatch<["sums", "result"]>]> {
+  let summary = "`wgmma.mma_async` with A in registers, which NVVM lacks";
+  let description = [{
+    Multiplies 64 rows, 32 bytes deep, by the matrix that a descriptor names. N
+    is twice the number of sums. The types are f16, bf16, tf32, fp8, si8 or ui8.
+    `transposed` says that B is contiguous along N, and `overwrite` that the
+    sums start from zero. Fences and waits are as for `nvvm.wgmma.mma_async`;
+    the fence must also follow whatever computes A. Like `tile.mma_sync`, the op
+    becomes inline PTX last.
+
+    ```mlir
+    %next = tile.wgmma %sums, bf16(%a0, %a1, %a2, %a3), bf16(%descriptor)
+        transposed : !llvm.struct<(f32, f32, f32, f32)>
+    ```
+  }];
+  let arguments = (ins LLVM_AnyStruct:$sums, Variadic<I32>:$a, I64:$b,
+    TypeAttr:$a_type, TypeAttr:$b_type, UnitAttr:$transposed,
+    UnitAttr:$overwrite);
+  let results = (outs LLVM_AnyStruct:$result);
+  let assemblyFormat = [{
+    $sums `,` $a_type `(` $a `)` `,` $b_type `(` $b `)`
+    oilist(`transposed` $transposed | `overwrite` $overwrite) attr-dict `:`
+    type($result)
+  }];
+  let hasVerifier = 1;
+}

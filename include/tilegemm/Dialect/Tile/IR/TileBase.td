@@ -15,10 +15,10 @@ def Tile_Dialect : Dialect {
 
     | Level | Meaning | Ops |
     |---|---|---|
-    | Problem | The mathematics and its schedule | `gemm` |
-    | Tile | A sequential program on whole tiles | `launch`, `for_tiles`, `load`, `store`, `fill`, `mma`, `map`, `reduce`, `slice`, `convert`, `fetch` |
+    | Problem | The mathematics and its schedule | `gemm`, `elementwise` |
+    | Tile | A sequential program on whole tiles | `launch`, `for_tiles`, `load`, `store`, `fill`, `iota`, `mma`, `map`, `reduce`, `slice`, `convert`, `fetch` |
     | Pipeline | Buffers and concurrency | `alloc`, `copy_in`, `copy_out`, `read`, `write`, `ring.*`, `mbarrier.*`, `role`, `elect`, `sync`, `mma_wait` |
-    | Thread | What one thread does | `shared_memory`, `as_memref`, `pin`, `mma_sync`, among upstream's ops |
+    | Thread | What one thread does | `shared_memory`, `as_memref`, `pin`, `mma_sync`, `wgmma`, among upstream's ops |
 
     A matrix in device memory is a strided `memref`, whose last two dimensions
     are rows and columns; transposition is a matter of strides. A tile in

@@ -124,6 +124,20 @@ def Tile_FillOp : Tile_DeviceOp<"fill", [Pure,
   let assemblyFormat = "$value attr-dict `:` type($result)";
 }
 
+def Tile_IotaOp : Tile_DeviceOp<"iota", [Pure]> {
+  let summary = "A tile of i32 that counts rows (0) or columns (1) from `start`";
+  let description = [{
+    ```mlir
+    %columns = tile.iota %n along 1 : tensor<128x256xi32>
+    ```
+  }];
+  let arguments = (ins Index:$start,
+    ConfinedAttr<I32Attr, [IntMinValue<0>, IntMaxValue<1>]>:$dim);
+  let results = (outs AllOfType<[Tile_Tile, TensorOf<[I32]>], "a tile of i32",
+                                "::mlir::RankedTensorType">:$result);
+  let assemblyFormat = "$start `along` $dim attr-dict `:` type($result)";
+}
+
 def Tile_MmaOp : Tile_DeviceOp<"mma", [AllTypesMatch<["acc", "result"]>]> {
   let summary = "acc + a * b, on tiles";
   let description = [{
@@ -154,7 +168,7 @@ def Tile_MmaOp : Tile_DeviceOp<"mma", [AllTypesMatch<["acc", "result"]>]> {
 def Tile_MapOp : Tile_DeviceOp<"map", [Pure, SingleBlock]> {
   let summary = "Applies a scalar region to each element";
   let description = [{
-    The region holds `arith` ops, and may use scalars from outside.
+    The region holds `arith` and `math` ops, and may use scalars from outside.
 
     ```mlir
     %y = tile.map %sum : (tensor<128x256xf32>) -> tensor<128x256xf16> {

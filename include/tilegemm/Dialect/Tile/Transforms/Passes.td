@@ -37,11 +37,15 @@ def SelectSchedulePass : Tile_Pass<"tile-select-schedule"> {
 }
 
 def CreateLoopsPass : Tile_Pass<"tile-create-loops"> {
-  let summary = "Turn each tile.gemm into a kernel with a loop over K";
+  let summary = "Turn each tile.gemm and tile.elementwise into a kernel on tiles";
 }
 
 def PrepareOperandsPass : Tile_Pass<"tile-prepare-operands"> {
   let summary = "Check for overlap, and give kernels aligned matrices";
+}
+
+def SimplifyBroadcastsPass : Tile_Pass<"tile-simplify-broadcasts"> {
+  let summary = "Load a bias without masking the rows that repeat it (optional)";
 }
 
 def DistributeWorkPass : Tile_Pass<"tile-distribute-work"> {
@@ -86,6 +90,10 @@ def FormRingsPass : Tile_Pass<"tile-form-rings"> {
 
 def SpecializeWarpsPass : Tile_Pass<"tile-specialize-warps"> {
   let summary = "Move the copies to a warpgroup of their own (optional)";
+}
+
+def HoistLoadsPass : Tile_Pass<"tile-hoist-loads"> {
+  let summary = "Start the epilogue's loads as early as registers allow (optional)";
 }
 
 def PipelineLoopsPass : Tile_Pass<"tile-pipeline-loops"> {

@@ -1,0 +1,84 @@
+//===- Prologues.cpp - Elementwise work on a product's operands -----------===//
+
+#include "Dialect/Tile/Transforms/Prologues.h"
+
+#include "Dialect/Tile/Transforms/Builders.h"
+
+using namespace mlir;
+
+namespace tilegemm::tile {
+
+SmallVector<Value> Factor::getSources() {
+  SmallVector<Value> sources = {getOperands().front().get()};
+  llvm::append_range(sources, OperandRange(getInputs()));
+  return sources;
+}
+
+void transposeProduct(GemmOp gemm) {
+  ImplicitLocOpBuilder b(gemm.getLoc(), gemm);
+  // An input that is also an output must remain the same value.
+  DenseMap<Value, Value> views;
+  for (OpOperand &operand : gemm->getOpOperands()) {
+    Value &view = views[operand.get()];
+    if (!view)
+      view = buildTranspose(b, operand.get());
+    operand.set(view);
+  }
+
+  Value lhs = gemm.getA();
+  gemm.getAMutable().set(gemm.getB().front());
+  gemm.getBMutable().assign(lhs);
+  SmallVector<Value> aInputs(gemm.getAInputs()), bInputs(gemm.getBInputs());
+  gemm.getAInputsMutable().assign(bInputs);
+  gemm.getBInputsMutable().assign(aInputs);
+  Region aPrologue;
+  aPrologue.takeBody(gemm.getAPrologue());
+  gemm.getAPrologue().takeBody(gemm.getBPrologue());
+  gemm.getBPrologue().takeBody(aPrologue);
+  std::swap(gemm.getProperties().unsigned_a, gemm.getProperties().unsigned_b);
+
+  int64_t rows = getMemRefDim(gemm.getOutputs().front(), 0);
+  for (IndexOp index : gemm.getEpilogue().getOps<IndexOp>())
+    if (index.getDim() >= rows)
+      index.setDim(index.getDim() == rows ? rows + 1 : rows);
+}
+
+void splitPrologue(Factor factor, int dim) {
+  ImplicitLocOpBuilder b(factor.gemm.getLoc(), factor.gemm);
+  SmallVector<Value> sources = factor.getSources();
+  Value result =
+      allocateCopy(b, sources.front(), dim, /*pad=*/false, factor.getType());
+  ElementwiseOp::create(b, sources, result)
+      .getRegion()
+      .takeBody(factor.getPrologue());
+  factor.getInputs().clear();
+  factor.getOperands().front().set(result);
+}
+
+bool isBroadcast(Value matrix) {
+  return llvm::is_contained(
+      cast<MemRefType>(matrix.getType()).getStridesAndOffset().first, 0);
+}
+
+std::optional<SmallVector<OpOperand *>> findPrologueLoads(Value tile) {
+  auto last = tile.getDefiningOp<MapOp>();
+  if (!last)
+    return std::nullopt;
+  SetVector<Operation *> maps;
+  maps.insert(last);
+  SmallVector<OpOperand *> loads;
+  for (size_t i = 0; i < maps.size(); ++i) {
+    for (OpOperand &input : maps[i]->getOpOperands()) {
+      Operation *source = input.get().getDefiningOp();
+      if (!isa_and_present<MapOp, LoadOp, IotaOp, FillOp>(source))
+        return std::nullopt;
+      if (isa<MapOp>(source))
+        maps.insert(source);
+      else if (isa<LoadOp>(source))
+        loads.push_back(&input);
+    }
+  }
+  return loads;
+}
+
+} // namespace tilegemm::tile
