@@ -6,9 +6,24 @@ add_tilegemm_library(TileGemmConversion MLIR
   HostToLLVM/RuntimeCalls.cpp
   HostToLLVM/ShareLaunches.cpp
   HostToLLVM/VerifyHostCode.cpp
-  LinalgToTile/BuildGemm.cpp
+  LinalgToTile/BuildKernel.cpp
   LinalgToTile/Contraction.cpp
+  LinalgToTile/Fusion.cpp
+  LinalgToTile/Kernel.cpp
+  LinalgToTile/Matrices.cpp
+  LinalgToTile/Normalize.cpp
+  LinalgToTile/Polynomial.cpp
   LinalgToTile/RaiseLinalg.cpp
+  LinalgToTile/Reader.cpp
+  LinalgToTile/Remarks.cpp
+  LinalgToTile/RowSums.cpp
+  LinalgToTile/Shapes.cpp
+  LinalgToTile/Sizes.cpp
+  LinalgToTile/Space.cpp
+  LinalgToTile/Storing.cpp
+  LinalgToTile/Sums.cpp
+  LinalgToTile/TensorOps.cpp
+  LinalgToTile/Tensors.cpp
   ThreadsToBinary/Backend.cpp
   ThreadsToBinary/ConvertToNVVM.cpp
   ThreadsToBinary/Libdevice.cpp
@@ -34,7 +49,8 @@ add_tilegemm_library(TileGemmConversion MLIR
   LINK TileGemmTransforms
   MLIRFuncToLLVM MLIRMathToLibm
   MLIRAffineToStandard MLIRArithToLLVM MLIRArithTransforms MLIRBytecodeWriter
-  MLIRControlFlowToLLVM MLIRGPUDialect MLIRLinalgDialect MLIRMathToLLVM
+  MLIRControlFlowToLLVM MLIRGPUDialect MLIRLinalgTransforms MLIRMathToLLVM
   MLIRMemRefToLLVM
   MLIRMemRefTransforms MLIRNVGPUToNVVM MLIRNVVMToLLVM MLIRSCFToControlFlow
-  MLIRSCFTransforms MLIRTargetLLVMIRExport MLIRUBToLLVM MLIRVectorToLLVM)
+  MLIRSCFTransforms MLIRTargetLLVMIRExport MLIRTensorTransforms
+  MLIRMLProgramDialect MLIRTosaToArith MLIRUBToLLVM MLIRVectorToLLVM)

@@ -3,8 +3,9 @@ add_tilegemm_library(TileGemmPipeline MLIR
   Dialects.cpp
   Explain.cpp
   Input.cpp
+  InputLimits.cpp
   Pipeline.cpp
   LINK TileGemmConversion
   MLIRBuiltinToLLVMIRTranslation MLIRGPUToLLVMIRTranslation
   MLIRLLVMToLLVMIRTranslation MLIRNVVMTarget MLIRNVVMToLLVMIRTranslation
-  MLIRParser MLIRTransforms)
+  MLIRMLProgramDialect MLIRParser MLIRTosaDialect MLIRTransforms)

@@ -3,8 +3,10 @@
 #include "Conversion/PassDetail.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Target/LLVM/NVVM/Target.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
@@ -22,6 +24,8 @@ void tilegemm::registerDialects(DialectRegistry &registry) {
                   math::MathDialect, memref::MemRefDialect, nvgpu::NVGPUDialect,
                   scf::SCFDialect, tensor::TensorDialect, tile::TileDialect,
                   ub::UBDialect, vector::VectorDialect>();
+  // Front ends leave a few of their own ops behind.
+  registry.insert<ml_program::MLProgramDialect, tosa::TosaDialect>();
   NVVM::registerNVVMTargetInterfaceExternalModels(registry);
   registerBuiltinDialectTranslation(registry);
   registerGPUDialectTranslation(registry);

@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Remarks.h"
 #include "tilegemm/Dialect/Tile/IR/Tile.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -25,14 +26,13 @@ static DictionaryAttr getReport(DispatchOp dispatch) {
 
 static StringRef describePurpose(DispatchOp dispatch) {
   if (!dispatch.getSchedule())
-    return "copies a matrix";
+    return "is a plain kernel, with no product";
   // The test for alignment comes last, so it is the innermost around a launch.
   auto branch = dyn_cast<scf::IfOp>(dispatch->getParentOp());
   bool isFallback = branch && dispatch->getBlock() == branch.elseBlock() &&
                     !branch.thenBlock()->getOps<RequireAlignedOp>().empty();
-  return isFallback
-             ? "multiplies, for a result or an addend that is not aligned"
-             : "multiplies";
+  return isFallback ? "multiplies, for a result or an input that is not aligned"
+                    : "multiplies";
 }
 
 static void explainKernel(DispatchOp dispatch, raw_ostream &os) {
@@ -60,4 +60,37 @@ void tilegemm::explain(ModuleOp module, raw_ostream &os) {
     if (seen.insert(dispatch.getKernel()).second)
       explainKernel(dispatch, os);
   });
+}
+
+namespace {
+struct Streamer : remark::detail::MLIRRemarkStreamerBase {
+  explicit Streamer(raw_ostream &os) : os(os) {}
+
+  void streamOptimizationRemark(const remark::detail::Remark &remark) override {
+    if (auto loc = remark.getLocation()->findInstanceOf<FileLineColLoc>())
+      os << loc.getFilename().getValue() << ":" << loc.getLine() << ": ";
+    bool isMissed = remark.getRemarkType() == llvm::remarks::Type::Missed;
+    os << (isMissed ? "not fused: " : "fused: ");
+    for (const remark::detail::Remark::Arg &part : remark.getArgs())
+      os << part.val;
+    os << "\n";
+  }
+
+  raw_ostream &os;
+};
+} // namespace
+
+RemarkPrinter::RemarkPrinter(MLIRContext *context, raw_ostream *os) {
+  remark::RemarkCategories categories;
+  categories.passed = categories.missed = "tilegemm";
+  if (os && !context->getRemarkEngine() &&
+      succeeded(remark::enableOptimizationRemarks(
+          *context, std::make_unique<Streamer>(*os),
+          std::make_unique<remark::RemarkEmittingPolicyAll>(), categories)))
+    enabled = context;
+}
+
+RemarkPrinter::~RemarkPrinter() {
+  if (enabled)
+    enabled->setRemarkEngine(nullptr);
 }

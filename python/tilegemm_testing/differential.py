@@ -258,6 +258,8 @@ def main(args: argparse.Namespace) -> int:
 
     _report_tally(args, outcomes)
     enough = _enough_schedules_are_legal(outcomes)
-    failed = sum(bool(outcome.failure) for outcome in outcomes)
-    print(f"{len(outcomes) - failed} passed, {failed} failed")
+    failed = [str(outcome.number) for outcome in outcomes if outcome.failure]
+    if failed:
+        print(f"failed cases: {', '.join(failed)}")
+    print(f"{len(outcomes) - len(failed)} passed, {len(failed)} failed")
     return 0 if enough and not failed else 1

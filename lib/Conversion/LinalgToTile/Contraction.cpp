@@ -1,105 +1,71 @@
-//===- Contraction.cpp - Recognising a product in linalg ------------------===//
+//===- Contraction.cpp - Recognising a sum of products --------------------===//
 
 #include "Conversion/LinalgToTile/Contraction.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 using namespace tilegemm::tile;
 
-/// Follows casts from `value` back to an argument of the body.
-static BlockArgument stripCasts(Value value, SmallVector<Operation *> &casts) {
-  while (isa_and_present<arith::ExtFOp, arith::TruncFOp, arith::ExtSIOp,
-                         arith::ExtUIOp, arith::TruncIOp, arith::SIToFPOp,
-                         arith::UIToFPOp>(value.getDefiningOp())) {
-    casts.insert(casts.begin(), value.getDefiningOp());
-    value = casts.front()->getOperand(0);
-  }
-  return dyn_cast<BlockArgument>(value);
+SmallVector<unsigned> tilegemm::tile::getSummedLoops(linalg::LinalgOp op) {
+  AffineMap result = op.getMatchingIndexingMap(op.getDpsInitOperand(0));
+  return llvm::filter_to_vector(
+      llvm::seq(op.getNumLoops()),
+      [&](unsigned loop) { return !result.isFunctionOfDim(loop); });
 }
 
-static LogicalResult matchBody(Block &body, Contraction &contraction) {
-  Operation *sum = body.getTerminator()->getOperand(0).getDefiningOp();
-  Value old = body.getArgument(2);
-  if (!isa_and_present<arith::AddFOp, arith::AddIOp>(sum) ||
-      !llvm::is_contained(sum->getOperands(), old))
-    return failure();
+static Value stripNegations(Value value, bool &isNegated) {
+  while (auto negation = value.getDefiningOp<arith::NegFOp>()) {
+    value = negation.getOperand();
+    isNegated = !isNegated;
+  }
+  return value;
+}
+
+/// The op whose first two operands are the factors that `update` adds to `sum`.
+static Operation *findProduct(Operation *update, Value sum, bool &isNegated) {
+  if (auto fma = dyn_cast<math::FmaOp>(update))
+    return fma.getC() == sum ? update : nullptr;
+  isNegated = isa<arith::SubFOp, arith::SubIOp>(update);
+  if (!isNegated && !isa<arith::AddFOp, arith::AddIOp>(update))
+    return nullptr;
+  bool isFirst = update->getOperand(0) == sum;
+  if (isNegated && !isFirst)
+    return nullptr;
   Operation *product =
-      sum->getOperand(sum->getOperand(0) == old ? 1 : 0).getDefiningOp();
-  if (!isa_and_present<arith::MulFOp, arith::MulIOp>(product))
-    return failure();
-
-  BlockArgument lhs = stripCasts(product->getOperand(0), contraction.a.casts);
-  BlockArgument rhs = stripCasts(product->getOperand(1), contraction.b.casts);
-  if (lhs == body.getArgument(1)) {
-    std::swap(lhs, rhs);
-    std::swap(contraction.a.casts, contraction.b.casts);
-  }
-  return success(lhs == body.getArgument(0) && rhs == body.getArgument(1) &&
-                 llvm::all_of(body.without_terminator(),
-                              [](Operation &op) { return isPure(&op); }));
+      stripNegations(update->getOperand(isFirst ? 1 : 0), isNegated)
+          .getDefiningOp();
+  return isa_and_present<arith::MulFOp, arith::MulIOp>(product) ? product
+                                                                : nullptr;
 }
 
-/// Orders the dimensions of `map` as `batch`, if it has them, and then
-/// `matrix`.
-static LogicalResult orderDims(AffineMap map, ArrayRef<AffineExpr> batch,
-                               ArrayRef<AffineExpr> matrix,
-                               SmallVector<unsigned> &order) {
-  if (map.getNumResults() == matrix.size())
-    batch = {};
-  for (AffineExpr loop : llvm::concat<const AffineExpr>(batch, matrix)) {
-    std::optional<unsigned> dim = map.getResultPosition(loop);
-    if (!dim)
-      return failure();
-    order.push_back(*dim);
-  }
-  return success(order.size() == map.getNumResults());
+static bool usesFirstInput(Block &body, Value value) {
+  DenseSet<Value> derived = {body.getArgument(0)};
+  auto isDerived = [&](Value operand) { return derived.contains(operand); };
+  for (Operation &op : body)
+    if (llvm::any_of(op.getOperands(), isDerived))
+      derived.insert_range(op.getResults());
+  return isDerived(value);
 }
 
-static LogicalResult matchMaps(linalg::LinalgOp op, Contraction &contraction) {
-  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
-  SmallVector<unsigned> reductions;
-  op.getReductionDims(reductions);
-  if (reductions.size() != 1 ||
-      maps[2].getNumResults() + 1 != op.getNumLoops() ||
-      !llvm::all_of(maps,
-                    [](AffineMap map) { return map.isProjectedPermutation(); }))
-    return failure();
-  AffineExpr k = getAffineDimExpr(reductions.front(), op.getContext());
+std::optional<Contraction>
+tilegemm::tile::matchContraction(linalg::LinalgOp op) {
+  if (op.getNumDpsInits() != 1 || getSummedLoops(op).empty())
+    return std::nullopt;
+  Value sum = op.getRegionOutputArgs().front();
+  Operation *update =
+      op.getBlock()->getTerminator()->getOperand(0).getDefiningOp();
+  if (!sum.hasOneUse() || *sum.user_begin() != update)
+    return std::nullopt;
 
-  // Of several loops that only A has, the last is M and the others are batches
-  // that share B; likewise for N.
-  AffineExpr m, n;
-  for (AffineExpr loop : maps[2].getResults()) {
-    bool inA = maps[0].getResultPosition(loop).has_value();
-    bool inB = maps[1].getResultPosition(loop).has_value();
-    if (inA != inB)
-      (inA ? m : n) = loop;
-  }
-  if (!m || !n || maps[2].getResultPosition(k))
-    return failure();
-  auto batch =
-      llvm::filter_to_vector(maps[2].getResults(), [&](AffineExpr loop) {
-        return loop != m && loop != n;
-      });
-  return success(
-      succeeded(orderDims(maps[0], batch, {m, k}, contraction.a.order)) &&
-      succeeded(orderDims(maps[1], batch, {k, n}, contraction.b.order)) &&
-      succeeded(orderDims(maps[2], batch, {m, n}, contraction.result.order)));
-}
-
-FailureOr<Contraction> tilegemm::tile::matchContraction(linalg::LinalgOp op) {
-  auto refuse = [&]() -> InFlightDiagnostic {
-    return emitError(op.getLoc(), "cannot compile '") << op->getName() << "': ";
-  };
-  Contraction contraction;
-  if (op.getNumDpsInputs() != 2 || op.getNumDpsInits() != 1 ||
-      failed(matchBody(*op.getBlock(), contraction)))
-    return refuse() << "it is not a sum of products";
-  if (failed(matchMaps(op, contraction)))
-    return refuse() << "its maps are not those of a batch of matrix products";
-  contraction.a.value = op->getOperand(0);
-  contraction.b.value = op->getOperand(1);
-  contraction.result.value = op->getOperand(2);
-  return contraction;
+  Contraction result;
+  Operation *product = findProduct(update, sum, result.isNegated);
+  if (!product)
+    return std::nullopt;
+  result.lhs = stripNegations(product->getOperand(0), result.isNegated);
+  result.rhs = stripNegations(product->getOperand(1), result.isNegated);
+  if (!usesFirstInput(*op.getBlock(), result.lhs))
+    std::swap(result.lhs, result.rhs);
+  return result;
 }

@@ -1,7 +1,7 @@
-//===- Contraction.h - Recognising a product in linalg ----------*- C++ -*-===//
+//===- Contraction.h - Recognising a sum of products ------------*- C++ -*-===//
 //
-// Maps, casts and body are all checked here. Upstream's matchers accept a
-// negated body, and drop unsigned casts and transposed maps.
+// The body is checked here, op by op. Upstream's matchers accept a negated
+// body, and drop unsigned casts.
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,20 +12,19 @@
 
 namespace tilegemm::tile {
 
-/// `result += cast(a) * cast(b)`, over batches.
+/// A body that yields `sum + lhs * rhs`, or `sum - lhs * rhs`.
 struct Contraction {
-  struct Operand {
-    mlir::Value value;
-    /// Its dimensions in the order batch..., rows, columns.
-    llvm::SmallVector<unsigned> order;
-    /// The body's ops that take an element to the result's type, in order.
-    llvm::SmallVector<mlir::Operation *> casts;
-  };
-  Operand a, b, result;
+  /// Any values that do not depend on the sum. The first input is on the left,
+  /// so that a schedule's M is the op's.
+  mlir::Value lhs, rhs;
+  bool isNegated = false;
 };
 
-/// Fails, with an error that says why, if `op` is no such product.
-mlir::FailureOr<Contraction> matchContraction(mlir::linalg::LinalgOp op);
+/// The loops that do not index the first result.
+llvm::SmallVector<unsigned> getSummedLoops(mlir::linalg::LinalgOp op);
+
+/// Nothing unless `op` has such a body, and sums over some loop.
+std::optional<Contraction> matchContraction(mlir::linalg::LinalgOp op);
 
 } // namespace tilegemm::tile
 

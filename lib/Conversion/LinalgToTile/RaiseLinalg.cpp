@@ -1,25 +1,30 @@
 //===- RaiseLinalg.cpp - From linalg to tile.gemm -------------------------===//
 //
-// A tensor becomes a memref, or the scalar that fills it. Transposes become
-// strides. Each product gets a new `memref.alloc`; one that is returned is the
-// caller's memory, and any other is part of the workspace.
+// Tensors become memrefs, and the ops on them become as few kernels as Fusion.h
+// allows. Each stored tensor gets a new `memref.alloc`; one that is returned is
+// the caller's memory, and any other is part of the workspace.
 //
-//   %zeros = linalg.fill ins(%zero) outs(%empty)
-//   %d = linalg.matmul indexing_maps = [mk, nk, mn] ins(%a, %b) outs(%zeros)
+//   %wt = linalg.transpose %w
+//   %sums = linalg.matmul ins(%x, %wt) outs(%zeros)
+//   %y = linalg.generic ins(%sums, %bias) { yield sum + bias }
 //
-//   %d = memref.alloc()
-//   tile.gemm %a, (memref.transpose %b) outputs(%d) { yield the sum }
+//   %y = memref.alloc()
+//   tile.gemm %x, (memref.transpose %w) inputs(%bias with a row stride of 0)
+//       outputs(%y) { yield sum + bias }
 //
 //===----------------------------------------------------------------------===//
 
-#include "Conversion/LinalgToTile/BuildGemm.h"
+#include "Conversion/LinalgToTile/Contraction.h"
+#include "Conversion/LinalgToTile/Normalize.h"
+#include "Conversion/LinalgToTile/Shapes.h"
+#include "Conversion/LinalgToTile/Storing.h"
 #include "Conversion/PassDetail.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/Interfaces/CastInterfaces.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Transforms/RegionUtils.h"
 #include "tilegemm/Runtime/ABI.h"
-#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace tilegemm::tile {
 #define GEN_PASS_DEF_RAISELINALGPASS
@@ -30,285 +35,364 @@ using namespace mlir;
 using namespace tilegemm;
 using namespace tilegemm::tile;
 
-static bool isTensor(Type type) { return isa<TensorType>(type); }
+constexpr StringLiteral kElementTypes =
+    "f16, bf16, f32, f64, f8E4M3FN, f8E5M2, i8, i16, i32 or i64";
 
-static MemRefType toMemRef(Type tensor) {
-  auto type = cast<RankedTensorType>(tensor);
-  return MemRefType::get(type.getShape(), type.getElementType());
+/// Null unless `type` is a tensor that can cross a call or a branch.
+static MemRefType toMemRef(Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  if (!tensor || tensor.getEncoding() || tensor.getRank() > TILEGEMM_MAX_RANK ||
+      !isElementType(tensor.getElementType()))
+    return nullptr;
+  return MemRefType::get(tensor.getShape(), tensor.getElementType());
 }
 
-static InFlightDiagnostic refuse(Operation *op) {
-  return emitError(op->getLoc(), "cannot compile '") << op->getName() << "'";
+static InFlightDiagnostic refuseType(Location loc, Type type) {
+  return emitError(loc, "unsupported type ")
+         << type << "; a tensor has a rank of at most " << TILEGEMM_MAX_RANK
+         << ", and holds " << kElementTypes;
 }
 
-/// The op that maps each element of `product` alone, if that is its only use.
-static linalg::GenericOp findElementwiseUser(Value product) {
-  if (!product.hasOneUse())
-    return nullptr;
-  auto op = dyn_cast<linalg::GenericOp>(*product.user_begin());
-  if (!op || op->getNumOperands() != 2 || op.getNumDpsInits() != 1 ||
-      op->getOperand(0) != product || !op.hasPureTensorSemantics() ||
-      op->getBlock() != product.getParentBlock() ||
-      op.getShape(op.getDpsInitOperand(0)) !=
-          op.getShape(&*product.use_begin()) ||
-      !op.isAllParallelLoops() || !op.getBlock()->getArgument(1).use_empty() ||
-      !llvm::all_of(op.getIndexingMapsArray(),
-                    [](AffineMap map) { return map.isIdentity(); }))
-    return nullptr;
-  bool isArith =
-      llvm::all_of(op.getBlock()->without_terminator(), [](Operation &x) {
-        return isa_and_present<arith::ArithDialect>(x.getDialect());
-      });
-  return isArith ? op : nullptr;
+static bool touchesTensors(Operation *op) {
+  return llvm::any_of(op->getOperandTypes(), isTensor) ||
+         llvm::any_of(op->getResultTypes(), isTensor);
 }
 
 namespace {
-/// What stands for a tensor.
-struct Contents {
-  /// A memref, a scalar, or null if the tensor is uninitialised.
-  Value value;
-  SmallVector<OpFoldResult> sizes;
-
-  bool isInMemory() const { return value && isa<MemRefType>(value.getType()); }
-};
-
 class Raiser {
 public:
-  explicit Raiser(func::FuncOp func) : func(func), b(func.getLoc(), func) {}
+  Raiser(func::FuncOp func, Constants &constants)
+      : func(func), b(func.getLoc(), func), sizes(b), tensors(sizes),
+        storing(b, tensors, constants) {}
 
   LogicalResult run();
 
 private:
+  LogicalResult raiseBlock(Block &block);
   LogicalResult raise(Operation *op);
-  LogicalResult raiseOnTensors(linalg::LinalgOp op);
+  LogicalResult raiseScalar(Operation *op);
+  LogicalResult raiseRegions(Operation *op);
   LogicalResult raiseOnMemRefs(linalg::LinalgOp op);
+  LogicalResult raiseDim(tensor::DimOp op);
+  LogicalResult raiseYield(scf::YieldOp op);
   LogicalResult raiseReturn(func::ReturnOp op);
-  void requireFreshResults(func::ReturnOp op);
-  void bind(Value tensor, Value memref) {
-    tensors[tensor] = {memref, memref::getMixedSizes(b, b.getLoc(), memref)};
-  }
+  LogicalResult becomeMemRef(Value tensor);
+  bool usesDeviceScalar(Operation *op) const;
 
   func::FuncOp func;
   ImplicitLocOpBuilder b;
-  DenseMap<Value, Contents> tensors;
-  /// The ops that have been accounted for, in order.
-  SetVector<Operation *> raised;
-  SmallVector<Value> tensorArguments;
-  SmallVector<memref::AllocOp> products;
+  Sizes sizes;
+  Tensors tensors;
+  Storing storing;
+  /// The ops to erase at the end, each after its operands.
+  SmallVector<Operation *> raised;
+  /// The tensor that the last op on memrefs left for the next to build on.
+  Value unwritten;
 };
 } // namespace
 
-LogicalResult Raiser::raiseOnTensors(linalg::LinalgOp op) {
-  FailureOr<Contraction> contraction = matchContraction(op);
-  if (failed(contraction))
-    return failure();
-  Contents lhs = tensors[contraction->a.value];
-  Contents rhs = tensors[contraction->b.value];
-  Contents initial = tensors[contraction->result.value];
-  if (!lhs.isInMemory() || !rhs.isInMemory())
-    return refuse(op) << ": an operand is a constant, or is uninitialised";
-
-  GemmBuffers buffers{lhs.value, rhs.value, nullptr, initial.value};
-  Value result = op->getResult(0);
-  if (linalg::GenericOp user = findElementwiseUser(result)) {
-    buffers.epilogue = user.getBlock();
-    result = user->getResult(0);
-    raised.insert(user);
-    // The body may use scalars that are defined after the product.
-    b.setInsertionPoint(user);
-  }
-  MemRefType type = toMemRef(result.getType());
-  SmallVector<Value> dynamicSizes;
-  for (auto [dim, size] : llvm::enumerate(initial.sizes))
-    if (type.isDynamicDim(dim))
-      dynamicSizes.push_back(
-          getValueOrCreateConstantIndexOp(b, b.getLoc(), size));
-  auto alloc = memref::AllocOp::create(b, type, dynamicSizes);
-  alloc.setAlignment(TILEGEMM_WORKSPACE_ALIGNMENT);
-  products.push_back(alloc);
-  tensors[result] = {buffers.result = alloc, initial.sizes};
-  return buildGemm(b, *contraction, buffers);
-}
-
-/// The fill of `memref` that only scalar and view ops separate from `op`.
-static linalg::FillOp findFill(Operation *op, Value memref) {
-  do
-    op = op->getPrevNode();
-  while (op && isMemoryEffectFree(op));
-  auto fill = dyn_cast_if_present<linalg::FillOp>(op);
-  return fill && fill.output() == memref ? fill : nullptr;
-}
-
-LogicalResult Raiser::raiseOnMemRefs(linalg::LinalgOp op) {
-  FailureOr<Contraction> contraction = matchContraction(op);
-  if (failed(contraction))
-    return failure();
-  Value result = contraction->result.value;
-  GemmBuffers buffers{contraction->a.value, contraction->b.value, result,
-                      result};
-  if (linalg::FillOp fill = findFill(op, result)) {
-    buffers.initial = fill.value();
-    raised.insert(fill);
-  }
-  return buildGemm(b, *contraction, buffers);
-}
-
-/// With several products, no single kernel sees every tensor that a result
-/// could overwrite.
-void Raiser::requireFreshResults(func::ReturnOp op) {
-  SmallVector<Value> others = tensorArguments;
-  for (Value result : op.getOperands()) {
-    if (products.size() < 2 || !isMatrixType(result.getType()))
-      continue;
-    for (Value other : others)
-      if (isMatrixType(other.getType()))
-        RequireDisjointOp::create(b, result, other, false);
-    others.push_back(result);
-  }
-}
-
-LogicalResult Raiser::raiseReturn(func::ReturnOp op) {
-  for (OpOperand &result : op->getOpOperands()) {
-    Type type = result.get().getType();
-    if (!isTensor(type))
-      continue;
-    Value memref = tensors[result.get()].value;
-    auto alloc = memref ? memref.getDefiningOp<memref::AllocOp>() : nullptr;
-    if (!alloc || !alloc.getAlignment())
-      return refuse(op) << ": result " << result.getOperandNumber()
-                        << " is not a product of its own";
-    alloc.removeAlignmentAttr();
-    result.set(b.createOrFold<memref::CastOp>(toMemRef(type), memref));
-  }
-  requireFreshResults(op);
+/// Makes an argument or a branch's result the memref that holds it.
+LogicalResult Raiser::becomeMemRef(Value tensor) {
+  MemRefType type = toMemRef(tensor.getType());
+  if (!type)
+    return refuseType(tensor.getLoc(), tensor.getType());
+  // Ops on tensors get a stand-in, so that they still see their own types.
+  auto standIn =
+      UnrealizedConversionCastOp::create(b, tensor.getType(), tensor);
+  tensor.replaceAllUsesExcept(standIn.getResult(0), standIn);
+  tensor.setType(type);
+  tensors.bind(standIn.getResult(0), tensor);
+  raised.push_back(standIn);
   return success();
 }
 
-LogicalResult Raiser::raise(Operation *op) {
-  auto define = [&](Contents contents) {
-    tensors[op->getResult(0)] = std::move(contents);
-    return success();
-  };
-  return TypeSwitch<Operation *, LogicalResult>(op)
-      .Case([&](tensor::EmptyOp empty) {
-        return define({nullptr, empty.getMixedSizes()});
-      })
-      .Case([&](arith::ConstantOp constant) -> LogicalResult {
-        auto splat = dyn_cast<SplatElementsAttr>(constant.getValue());
-        if (!splat || !isElementType(splat.getElementType()))
-          return refuse(op)
-                 << ": only a tensor of equal numbers can be constant";
-        return define(
-            {arith::ConstantOp::create(
-                 b, cast<TypedAttr>(splat.getSplatValue<Attribute>())),
-             getAsIndexOpFoldResult(b.getContext(),
-                                    splat.getType().getShape())});
-      })
-      .Case([&](linalg::FillOp fill) {
-        return define({fill.value(), tensors[fill.output()].sizes});
-      })
-      .Case([&](tensor::DimOp dim) -> LogicalResult {
-        SmallVector<OpFoldResult> sizes = tensors[dim.getSource()].sizes;
-        int64_t index = dim.getConstantIndex().value_or(-1);
-        if (index < 0 || index >= std::ssize(sizes))
-          return refuse(op) << ": the dimension must be a constant in range";
-        dim.replaceAllUsesWith(
-            getValueOrCreateConstantIndexOp(b, b.getLoc(), sizes[index]));
-        return success();
-      })
-      .Case([&](linalg::TransposeOp transpose) -> LogicalResult {
-        Contents source = tensors[transpose.getInput()];
-        if (!transpose.hasPureTensorSemantics() || !source.isInMemory())
-          return refuse(op) << ": it does not transpose a tensor in memory";
-        bind(op->getResult(0),
-             permute(b, source.value,
-                     llvm::to_vector_of<unsigned>(transpose.getPermutation())));
-        return success();
-      })
-      .Case([&](linalg::LinalgOp product) {
-        return product.hasPureBufferSemantics() ? raiseOnMemRefs(product)
-                                                : raiseOnTensors(product);
-      })
-      .Default([](Operation *other) { return refuse(other); });
+//===----------------------------------------------------------------------===//
+// Ops on memrefs
+//===----------------------------------------------------------------------===//
+
+/// Whether the next op with an effect rewrites the result of `op` element by
+/// element, so that nothing sees that result in memory.
+static bool isOverwritten(linalg::LinalgOp op) {
+  Operation *next = op;
+  do
+    next = next->getNextNode();
+  while (next && isMemoryEffectFree(next));
+  auto user = dyn_cast_if_present<linalg::LinalgOp>(next);
+  if (!user || op.getNumDpsInits() != 1 || user.getNumDpsInits() != 1 ||
+      user.getDpsInits()[0] != op.getDpsInits()[0])
+    return false;
+  OpOperand *init = user.getDpsInitOperand(0);
+  return llvm::all_of(user.getDpsInputOperands(), [&](OpOperand *input) {
+    if (input->get() != init->get())
+      return getRootMemRef(input->get()) != getRootMemRef(init->get());
+    return !matchContraction(user) && user.getMatchingIndexingMap(input) ==
+                                          user.getMatchingIndexingMap(init);
+  });
 }
 
-/// A tensor of the host ceases to exist, so it cannot serve as a tile.
-static LogicalResult verifyNoCapturedTensors(func::FuncOp func) {
-  WalkResult result = func.walk([](Operation *op) -> WalkResult {
-    auto isCaptured = [](Value value) {
-      return isTensor(value.getType()) &&
-             !value.getParentRegion()->getParentOfType<LaunchOp>();
-    };
-    if (isInLaunch(op) && llvm::any_of(op->getOperands(), isCaptured))
-      return refuse(op) << ": it uses a tensor from outside its launch";
+/// Raises the same op on tensors, and writes its results back.
+LogicalResult Raiser::raiseOnMemRefs(linalg::LinalgOp op) {
+  Value destination = op.getDpsInits()[0];
+  SmallVector<Value> operands;
+  for (Value operand : op->getOperands()) {
+    auto type = dyn_cast<MemRefType>(operand.getType());
+    if (type && !isElementType(type.getElementType()))
+      return refuse(op) << ": unsupported element type "
+                        << type.getElementType() << "; a memref holds "
+                        << kElementTypes;
+    if (type && (!type.isStrided() || type.getMemorySpace()))
+      return refuse(op) << ": unsupported type " << type
+                        << "; a memref is strided, and has no memory space";
+    if (!type || (unwritten && operand == destination)) {
+      operands.push_back(type ? unwritten : operand);
+      continue;
+    }
+    // Fusion changes the order in which memory is read and written.
+    if (operand != destination && (unwritten || matchContraction(op)))
+      RequireDisjointOp::create(b, destination, operand, /*or_same=*/false);
+    raised.push_back(UnrealizedConversionCastOp::create(
+        b, RankedTensorType::get(type.getShape(), type.getElementType()),
+        operand));
+    operands.push_back(raised.back()->getResult(0));
+    tensors.bind(operands.back(), operand);
+  }
+
+  Operation *onTensors = clone(
+      b, op.getOperation(),
+      ValueRange(operands).take_back(op.getNumDpsInits()).getTypes(), operands);
+  raised.append({op, onTensors});
+  if (failed(defineResults(b, tensors, onTensors)))
+    return failure();
+  unwritten = isOverwritten(op) ? onTensors->getResult(0) : Value();
+  if (unwritten)
     return success();
+  // One result must not overwrite what the next is computed from.
+  if (op.getNumDpsInits() > 1)
+    for (Value result : onTensors->getResults())
+      if (failed(storing.satisfy({Need::Stored, result, ""})))
+        return failure();
+  for (auto [result, memref] :
+       llvm::zip_equal(onTensors->getResults(), op.getDpsInits()))
+    if (failed(storing.write(result, memref, nullptr)))
+      return failure();
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Scalars
+//===----------------------------------------------------------------------===//
+
+bool Raiser::usesDeviceScalar(Operation *op) const {
+  return llvm::any_of(op->getOperands(), [&](Value operand) {
+    return tensors.deviceScalars.contains(operand);
   });
-  return failure(result.wasInterrupted());
+}
+
+/// Leaves `op` to the kernels that use it: the host can read no element, and
+/// has no math library.
+LogicalResult Raiser::raiseScalar(Operation *op) {
+  if (auto extract = dyn_cast<tensor::ExtractOp>(op))
+    if (failed(defineResults(b, tensors, op)) ||
+        failed(storing.satisfy({Need::Stored, extract.getTensor(),
+                                "one element of it is extracted"})))
+      return failure();
+  for (Value result : op->getResults()) {
+    size_t number = tensors.deviceScalars.size();
+    tensors.deviceScalars[result] = number;
+  }
+  raised.push_back(op);
+  return success();
+}
+
+LogicalResult Raiser::raiseDim(tensor::DimOp op) {
+  Polynomials shape = tensors.getSizes(op.getSource());
+  int64_t dim = op.getConstantIndex().value_or(-1);
+  if (dim < 0 || dim >= std::ssize(shape))
+    return refuse(op) << ": the dimension must be a constant in range";
+  op.replaceAllUsesWith(Value(sizes.materialize(shape[dim])));
+  raised.push_back(op);
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Control flow
+//===----------------------------------------------------------------------===//
+
+LogicalResult Raiser::raiseRegions(Operation *op) {
+  SetVector<Value> captured;
+  getUsedValuesDefinedAbove(op->getRegions(), captured);
+  for (Value value : captured)
+    if (isTensor(value.getType()) &&
+        failed(storing.satisfy({Need::Settled, value, "a branch uses it"})))
+      return failure();
+
+  for (Region &region : op->getRegions()) {
+    llvm::SaveAndRestore facts(sizes.facts);
+    llvm::SaveAndRestore progress(tensors.progress);
+    if (!region.empty() && failed(raiseBlock(region.front())))
+      return failure();
+  }
+  b.setInsertionPointAfter(op);
+  for (Value result : op->getResults())
+    if (isTensor(result.getType()) && failed(becomeMemRef(result)))
+      return failure();
+  return success();
+}
+
+LogicalResult Raiser::raiseYield(scf::YieldOp op) {
+  for (OpOperand &operand : op->getOpOperands()) {
+    Value tensor = operand.get();
+    if (!isTensor(tensor.getType()))
+      continue;
+    MemRefType type = toMemRef(tensor.getType());
+    if (!type)
+      return refuseType(op.getLoc(), tensor.getType());
+    if (failed(storing.satisfy({Need::Stored, tensor, "a branch yields it"})))
+      return failure();
+    operand.set(
+        b.createOrFold<memref::CastOp>(type, tensors.getMemory(tensor)));
+  }
+  return success();
+}
+
+LogicalResult Raiser::raiseReturn(func::ReturnOp op) {
+  SmallVector<OpOperand *> results;
+  for (OpOperand &result : op->getOpOperands()) {
+    Type type = result.get().getType();
+    if (isTensor(type) && !toMemRef(type))
+      return refuseType(op.getLoc(), type);
+    if (isTensor(type))
+      results.push_back(&result);
+  }
+  // A later result's kernel can often store the earlier ones on its way.
+  llvm::sort(results, [&](OpOperand *lhs, OpOperand *rhs) {
+    return std::pair(tensors.getNumber(lhs->get()), lhs->getOperandNumber()) >
+           std::pair(tensors.getNumber(rhs->get()), rhs->getOperandNumber());
+  });
+  for (OpOperand *result : results)
+    if (failed(storing.satisfy({Need::Stored, result->get(), ""})))
+      return failure();
+
+  SetVector<Value> memrefs;
+  for (OpOperand *result : results) {
+    Value tensor = result->get(), memref = tensors.getMemory(tensor);
+    if (!memref.getDefiningOp<memref::AllocOp>() || memrefs.contains(memref)) {
+      FailureOr<Value> copy = storing.allocate(tensor);
+      if (failed(copy) || failed(storing.write(tensor, memref = *copy, result)))
+        return failure();
+    }
+    memref.getDefiningOp<memref::AllocOp>().removeAlignmentAttr();
+    memrefs.insert(memref);
+    b.setLoc(op.getLoc());
+    result->set(
+        b.createOrFold<memref::CastOp>(toMemRef(tensor.getType()), memref));
+  }
+
+  // No single kernel of several sees all that a result could overwrite.
+  if (storing.kernels < 2)
+    return success();
+  auto others = llvm::filter_to_vector(
+      ValueRange(func.getArguments()), [](Value argument) {
+        auto type = dyn_cast<MemRefType>(argument.getType());
+        return type && type.isStrided();
+      });
+  for (Value memref : memrefs) {
+    for (Value other : others)
+      RequireDisjointOp::create(b, memref, other, /*or_same=*/false);
+    others.push_back(memref);
+  }
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Functions
+//===----------------------------------------------------------------------===//
+
+/// A tensor of the host ceases to exist, so a kernel that is given cannot use
+/// it, nor an element of it.
+static LogicalResult verifyCaptures(Operation *kernel, const Tensors &tensors) {
+  LogicalResult result = success();
+  visitUsedValuesDefinedAbove(kernel->getRegions(), [&](OpOperand *use) {
+    if (succeeded(result) && (isTensor(use->get().getType()) ||
+                              tensors.deviceScalars.contains(use->get())))
+      result = refuse(use->getOwner())
+               << ": it uses a tensor from outside its launch";
+  });
+  return result;
+}
+
+LogicalResult Raiser::raise(Operation *op) {
+  auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
+  bool isMath = isa_and_present<math::MathDialect>(op->getDialect());
+  bool isArith = isa_and_present<arith::ArithDialect>(op->getDialect());
+  if (!touchesTensors(op) && (isMath || (isArith && usesDeviceScalar(op))))
+    return raiseScalar(op);
+  if (usesDeviceScalar(op) && !linalgOp && !isa<tensor::FromElementsOp>(op))
+    return refuse(op) << ": it runs on the host, but only a kernel can compute "
+                         "its operand";
+
+  if (isa<tensor::ExtractOp>(op))
+    return raiseScalar(op);
+  if (auto dim = dyn_cast<tensor::DimOp>(op))
+    return raiseDim(dim);
+  if (auto exit = dyn_cast<func::ReturnOp>(op))
+    return raiseReturn(exit);
+  if (auto yield = dyn_cast<scf::YieldOp>(op))
+    return raiseYield(yield);
+  if (isa<scf::IfOp>(op) || (isa<scf::ForOp>(op) && !touchesTensors(op)))
+    return raiseRegions(op);
+  if (linalgOp && linalgOp.hasPureBufferSemantics())
+    return raiseOnMemRefs(linalgOp);
+  if (linalgOp || touchesTensors(op)) {
+    raised.push_back(op);
+    return defineResults(b, tensors, op);
+  }
+  if (isa<LaunchOp, GemmOp, ElementwiseOp>(op))
+    return verifyCaptures(op, tensors);
+  if (op->getNumRegions() > 0)
+    return refuse(op);
+  sizes.study(op);
+  return success();
+}
+
+LogicalResult Raiser::raiseBlock(Block &block) {
+  for (Operation *op : llvm::to_vector(llvm::make_pointer_range(block))) {
+    if (op->getNumResults() == 1 && tensors.isKnown(op->getResult(0)))
+      continue;
+    b.setInsertionPoint(op);
+    b.setLoc(op->getLoc());
+    if (failed(raise(op)))
+      return failure();
+  }
+  return success();
+}
+
+static bool hasWork(func::FuncOp func) {
+  WalkResult result = func.walk<WalkOrder::PreOrder>([](Operation *op) {
+    if (isa<LaunchOp>(op))
+      return WalkResult::skip();
+    return WalkResult(failure(isa<linalg::LinalgOp>(op) || touchesTensors(op)));
+  });
+  return result.wasInterrupted();
 }
 
 LogicalResult Raiser::run() {
-  if (failed(verifyNoCapturedTensors(func)))
-    return failure();
+  bool isRaised = !hasWork(func);
+  if (!isRaised)
+    eraseDeadOps(func);
+
   Block &body = func.front();
-  auto isPlain = [](Type type) {
-    auto tensor = dyn_cast<RankedTensorType>(type);
-    return !isTensor(type) || (tensor && !tensor.getEncoding() &&
-                               isElementType(tensor.getElementType()));
-  };
-  // Ops on tiles, and ops on neither tensors nor linalg, are not this pass's.
-  SmallVector<Operation *> ops;
-  func.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
-    auto fill = dyn_cast<linalg::FillOp>(op);
-    if (fill && fill.hasPureBufferSemantics())
-      return WalkResult::skip();
-    if (isa<linalg::LinalgOp, func::ReturnOp>(op) ||
-        llvm::any_of(op->getOperandTypes(), isTensor) ||
-        llvm::any_of(op->getResultTypes(), isTensor))
-      ops.push_back(op);
-    return isa<LaunchOp, linalg::LinalgOp>(op) ? WalkResult::skip()
-                                               : WalkResult::advance();
-  });
-
   b.setInsertionPointToStart(&body);
-  for (BlockArgument argument : body.getArguments()) {
-    if (!isPlain(argument.getType()))
-      return emitError(argument.getLoc(), "unsupported type ")
-             << argument.getType() << "; a tensor is ranked, and holds f16, "
-             << "bf16, f32, f64, f8E4M3FN, f8E5M2, i8, i16, i32 or i64";
-    if (!isTensor(argument.getType()))
-      continue;
-    // A stand-in, so that the ops still see the tensor type until they go.
-    Value memref = UnrealizedConversionCastOp::create(
-                       b, toMemRef(argument.getType()), argument)
-                       .getResult(0);
-    tensorArguments.push_back(memref);
-    bind(argument, memref);
-  }
-
-  for (Operation *op : ops) {
-    b.setInsertionPoint(op);
-    b.setLoc(op->getLoc());
-    if (!llvm::all_of(op->getResultTypes(), isPlain))
-      return refuse(op) << ": unsupported type " << op->getResultTypes();
-    if (auto exit = dyn_cast<func::ReturnOp>(op)) {
-      if (failed(raiseReturn(exit)))
-        return failure();
-      continue;
-    }
-    bool isFused = raised.remove(op);
-    if (!isFused && failed(raise(op)))
+  for (BlockArgument argument : body.getArguments())
+    if (isTensor(argument.getType()) && failed(becomeMemRef(argument)))
       return failure();
-    raised.insert(op);
-  }
+  if (failed(raiseBlock(body)))
+    return failure();
 
   for (Operation *op : llvm::reverse(raised))
     op->erase();
-  for (Value memref : tensorArguments) {
-    Operation *standIn = memref.getDefiningOp();
-    standIn->getOperand(0).setType(memref.getType());
-    memref.replaceAllUsesWith(standIn->getOperand(0));
-    standIn->erase();
-  }
+  if (!isRaised)
+    eraseDeadOps(func);
   func.setType(b.getFunctionType(body.getArgumentTypes(),
                                  body.getTerminator()->getOperandTypes()));
   return success();
@@ -316,15 +400,25 @@ LogicalResult Raiser::run() {
 
 namespace {
 struct RaiseLinalgPass : tile::impl::RaiseLinalgPassBase<RaiseLinalgPass> {
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    registry.insert<linalg::LinalgDialect, tensor::TensorDialect>();
+  }
+
   void runOnOperation() override {
-    for (auto func : getOperation().getOps<func::FuncOp>()) {
+    ModuleOp module = getOperation();
+    if (failed(normalize(module)))
+      return signalPassFailure();
+    SymbolTable symbols(module);
+    Constants constants(symbols);
+    for (auto func : module.getOps<func::FuncOp>()) {
       if (func.isExternal())
         continue;
       if (!func.getBody().hasOneBlock() ||
           !isa<func::ReturnOp>(func.front().getTerminator())) {
         refuse(func) << ": its body must be one block";
         signalPassFailure();
-      } else if (failed(Raiser(func).run())) {
+      } else if (failed(Raiser(func, constants).run())) {
         signalPassFailure();
       }
     }

@@ -1,14 +1,14 @@
 // RUN: gemm-opt %s --tile-raise-linalg --split-input-file --verify-diagnostics
 
-func.func @negated_product(%a: memref<8x8xf32>, %c: memref<8x8xf32>) {
-  // expected-error @below {{cannot compile 'linalg.generic': it is not a sum of products}}
+func.func @subtracts_the_sum(%a: memref<8x8xf32>, %c: memref<8x8xf32>) {
+  // expected-error @below {{cannot compile 'linalg.generic': it is neither elementwise nor a sum of products}}
   linalg.generic {
       indexing_maps = [affine_map<(m, n, k) -> (m, k)>, affine_map<(m, n, k) -> (k, n)>, affine_map<(m, n, k) -> (m, n)>],
       iterator_types = ["parallel", "parallel", "reduction"]}
       ins(%a, %a : memref<8x8xf32>, memref<8x8xf32>) outs(%c : memref<8x8xf32>) {
   ^bb0(%x: f32, %y: f32, %old: f32):
     %product = arith.mulf %x, %y : f32
-    %new = arith.subf %old, %product : f32
+    %new = arith.subf %product, %old : f32
     linalg.yield %new : f32
   }
   return
@@ -16,24 +16,86 @@ func.func @negated_product(%a: memref<8x8xf32>, %c: memref<8x8xf32>) {
 
 // -----
 
-func.func @vector(%a: memref<8x8xf32>, %x: memref<8xf32>, %y: memref<8xf32>) {
-  // expected-error @below {{cannot compile 'linalg.matvec': its maps are not those of a batch of matrix products}}
-  linalg.matvec ins(%a, %x : memref<8x8xf32>, memref<8xf32>) outs(%y : memref<8xf32>)
+func.func @largest_product(%a: memref<8x8xf32>, %c: memref<8x8xf32>) {
+  // expected-error @below {{cannot compile 'linalg.generic': it is neither elementwise nor a sum of products}}
+  linalg.generic {
+      indexing_maps = [affine_map<(m, n, k) -> (m, k)>, affine_map<(m, n, k) -> (k, n)>, affine_map<(m, n, k) -> (m, n)>],
+      iterator_types = ["parallel", "parallel", "reduction"]}
+      ins(%a, %a : memref<8x8xf32>, memref<8x8xf32>) outs(%c : memref<8x8xf32>) {
+  ^bb0(%x: f32, %y: f32, %old: f32):
+    %product = arith.mulf %x, %y : f32
+    %new = arith.maximumf %product, %old : f32
+    linalg.yield %new : f32
+  }
   return
 }
 
 // -----
 
-func.func @two_reductions(%a: memref<2x8x8xf32>, %c: memref<8x8xf32>) {
-  // expected-error @below {{its maps are not those of a batch of matrix products}}
-  linalg.batch_reduce_matmul ins(%a, %a : memref<2x8x8xf32>, memref<2x8x8xf32>) outs(%c : memref<8x8xf32>)
+func.func @sum_as_a_factor(%a: memref<8x8xf32>, %c: memref<8x8xf32>) {
+  // expected-error @below {{cannot compile 'linalg.generic': it is neither elementwise nor a sum of products}}
+  linalg.generic {
+      indexing_maps = [affine_map<(m, n, k) -> (m, k)>, affine_map<(m, n, k) -> (k, n)>, affine_map<(m, n, k) -> (m, n)>],
+      iterator_types = ["parallel", "parallel", "reduction"]}
+      ins(%a, %a : memref<8x8xf32>, memref<8x8xf32>) outs(%c : memref<8x8xf32>) {
+  ^bb0(%x: f32, %y: f32, %old: f32):
+    %product = arith.mulf %x, %old : f32
+    %new = arith.addf %product, %old : f32
+    linalg.yield %new : f32
+  }
   return
+}
+
+// -----
+
+func.func @rounds_each_product(%a: memref<8x8xf32>, %c: memref<8x8xf32>) {
+  // expected-error @below {{cannot compile 'linalg.generic': it is neither elementwise nor a sum of products}}
+  linalg.generic {
+      indexing_maps = [affine_map<(m, n, k) -> (m, k)>, affine_map<(m, n, k) -> (k, n)>, affine_map<(m, n, k) -> (m, n)>],
+      iterator_types = ["parallel", "parallel", "reduction"]}
+      ins(%a, %a : memref<8x8xf32>, memref<8x8xf32>) outs(%c : memref<8x8xf32>) {
+  ^bb0(%x: f32, %y: f32, %old: f32):
+    %product = arith.mulf %x, %y : f32
+    %narrow = arith.truncf %product : f32 to f16
+    %wide = arith.extf %narrow : f16 to f32
+    %new = arith.addf %old, %wide : f32
+    linalg.yield %new : f32
+  }
+  return
+}
+
+// -----
+
+func.func @divided_index(%a: memref<8x8xf32>, %c: memref<8x8xf32>) {
+  // expected-error @below {{strides cannot express its map affine_map<(d0, d1, d2) -> (d0 floordiv 2, d2)>}}
+  linalg.generic {
+      indexing_maps = [affine_map<(m, n, k) -> (m floordiv 2, k)>, affine_map<(m, n, k) -> (k, n)>, affine_map<(m, n, k) -> (m, n)>],
+      iterator_types = ["parallel", "parallel", "reduction"]}
+      ins(%a, %a : memref<8x8xf32>, memref<8x8xf32>) outs(%c : memref<8x8xf32>) {
+  ^bb0(%x: f32, %y: f32, %old: f32):
+    %product = arith.mulf %x, %y : f32
+    %new = arith.addf %old, %product : f32
+    linalg.yield %new : f32
+  }
+  return
+}
+
+// -----
+
+func.func @gathers(%table: tensor<8xf32>, %indices: tensor<8xi32>) -> tensor<8xf32> {
+  %y = linalg.map ins(%indices : tensor<8xi32>) outs(%table : tensor<8xf32>) (%number: i32, %unused: f32) {
+    %index = arith.index_cast %number : i32 to index
+    // expected-error @below {{cannot compile 'tensor.extract': the body of 'linalg.map' may hold arith and math ops on scalars}}
+    %element = tensor.extract %table[%index] : tensor<8xf32>
+    linalg.yield %element : f32
+  }
+  return %y : tensor<8xf32>
 }
 
 // -----
 
 func.func @nibbles(%a: memref<8x8xi4>, %c: memref<8x8xi32>) {
-  // expected-error @below {{unsupported element type 'i4'; the types are f16, bf16, f32, f64, f8E4M3FN, f8E5M2, i8, i16, i32 and i64}}
+  // expected-error @below {{unsupported element type 'i4'; a memref holds f16, bf16, f32, f64, f8E4M3FN, f8E5M2, i8, i16, i32 or i64}}
   linalg.matmul ins(%a, %a : memref<8x8xi4>, memref<8x8xi4>) outs(%c : memref<8x8xi32>)
   return
 }
@@ -41,7 +103,7 @@ func.func @nibbles(%a: memref<8x8xi4>, %c: memref<8x8xi32>) {
 // -----
 
 func.func @memory_space(%a: memref<8x8xf32, 1>, %c: memref<8x8xf32>) {
-  // expected-error @below {{a matrix is strided, has at most three batch dimensions, and has no memory space}}
+  // expected-error @below {{a memref is strided, and has no memory space}}
   linalg.matmul ins(%a, %a : memref<8x8xf32, 1>, memref<8x8xf32, 1>) outs(%c : memref<8x8xf32>)
   return
 }
@@ -64,57 +126,90 @@ func.func @wide_sums(%a: memref<8x8xi8>, %c: memref<8x8xi64>) {
 
 // -----
 
-// expected-error @below {{unsupported type 'tensor<*xf32>'; a tensor is ranked}}
+// expected-error @below {{unsupported type 'tensor<*xf32>'; a tensor has a rank of at most 8}}
 func.func @unranked(%a: tensor<*xf32>) {
   return
 }
 
 // -----
 
-func.func @unsupported_result() {
-  // expected-error @below {{cannot compile 'tensor.empty': unsupported type 'tensor<8xi1>'}}
-  %flags = tensor.empty() : tensor<8xi1>
-  return
+func.func @unsupported_result() -> tensor<8xi1> {
+  %flags = arith.constant dense<true> : tensor<8xi1>
+  // expected-error @below {{unsupported type 'tensor<8xi1>'}}
+  return %flags : tensor<8xi1>
 }
 
 // -----
 
-func.func @uninitialised(%c: tensor<8x8xf32>) {
-  %a = tensor.empty() : tensor<8x8xf32>
-  // expected-error @below {{an operand is a constant, or is uninitialised}}
-  %d = linalg.matmul ins(%a, %a : tensor<8x8xf32>, tensor<8x8xf32>) outs(%c : tensor<8x8xf32>) -> tensor<8x8xf32>
-  return
+func.func @packed_constant(%x: tensor<2xi8>) -> tensor<2xi8> {
+  // expected-error @below {{unsupported element type 'i4'; the types in memory are}}
+  %levels = arith.constant dense<[1, 2]> : tensor<2xi4>
+  %y = arith.extsi %levels : tensor<2xi4> to tensor<2xi8>
+  return %y : tensor<2xi8>
 }
 
 // -----
 
-func.func @weights() {
-  // expected-error @below {{only a tensor of equal numbers can be constant}}
-  %weights = arith.constant dense<[1.0, 2.0]> : tensor<2xf32>
-  return
-}
-
-// -----
-
-func.func @dynamic_dimension(%a: tensor<?x?xf32>, %i: index) {
+func.func @dynamic_dimension(%a: tensor<?x?xf32>, %i: index) -> tensor<?xf32> {
   // expected-error @below {{the dimension must be a constant in range}}
   %size = tensor.dim %a, %i : tensor<?x?xf32>
+  %y = tensor.empty(%size) : tensor<?xf32>
+  return %y : tensor<?xf32>
+}
+
+// -----
+
+func.func @shape_on_the_device(%a: tensor<8xf32>, %shape: tensor<2xi64>) -> tensor<?x?xf32> {
+  // expected-error @below {{the shape must be a constant or a 'tensor.from_elements'}}
+  %y = tensor.reshape %a(%shape) : (tensor<8xf32>, tensor<2xi64>) -> tensor<?x?xf32>
+  return %y : tensor<?x?xf32>
+}
+
+// -----
+
+func.func @asserts_on_an_element(%a: tensor<i32>) {
+  %zero = arith.constant 0 : i32
+  %element = tensor.extract %a[] : tensor<i32>
+  %is_zero = arith.cmpi eq, %element, %zero : i32
+  // expected-error @below {{cannot compile 'cf.assert': it runs on the host, but only a kernel can compute its operand}}
+  cf.assert %is_zero, "not zero"
   return
 }
 
 // -----
 
-func.func @transposed_memref(%a: memref<8x8xf32>, %d: memref<8x8xf32>) {
-  // expected-error @below {{it does not transpose a tensor in memory}}
-  linalg.transpose ins(%a : memref<8x8xf32>) outs(%d : memref<8x8xf32>) permutation = [1, 0]
-  return
+func.func @other_tensor_op(%a: tensor<8xf32>, %x: f32, %i: index) -> tensor<8xf32> {
+  // expected-error @below {{cannot compile 'tensor.insert'}}
+  %y = tensor.insert %x into %a[%i] : tensor<8xf32>
+  return %y : tensor<8xf32>
 }
 
 // -----
 
-func.func @other_tensor_op(%a: tensor<8x8xf32>) {
-  // expected-error @below {{cannot compile 'arith.addf'}}
-  %twice = arith.addf %a, %a : tensor<8x8xf32>
+func.func @loop_on_tensors(%a: tensor<8xf32>, %n: index) -> tensor<8xf32> {
+  // expected-error @below {{cannot compile 'scf.for'}}
+  %y = scf.for %i = %n to %n step %n iter_args(%x = %a) -> tensor<8xf32> {
+    %twice = arith.addf %x, %x : tensor<8xf32>
+    scf.yield %twice : tensor<8xf32>
+  }
+  return %y : tensor<8xf32>
+}
+
+// -----
+
+func.func @recursive(%a: tensor<8xf32>) -> tensor<8xf32> {
+  // expected-error @below {{cannot compile 'func.call': calls are recursive, or nest more than 64 deep}}
+  %y = call @recursive(%a) : (tensor<8xf32>) -> tensor<8xf32>
+  return %y : tensor<8xf32>
+}
+
+// -----
+
+func.func private @elsewhere()
+
+func.func @calls_a_declaration() {
+  // expected-error @below {{its callee must have a body of one block}}
+  call @elsewhere() : () -> ()
   return
 }
 
@@ -127,21 +222,6 @@ func.func @tensor_as_tile(%d: memref<8x8xf32>, %i: index) {
     tile.store %zeros, %d[%i, %i] : tensor<8x8xf32>, memref<8x8xf32>
   }
   return
-}
-
-// -----
-
-func.func @returns_its_argument(%a: tensor<8x8xf32>) -> tensor<8x8xf32> {
-  // expected-error @below {{result 0 is not a product of its own}}
-  return %a : tensor<8x8xf32>
-}
-
-// -----
-
-func.func @returns_one_product_twice(%a: tensor<8x8xf32>) -> (tensor<8x8xf32>, tensor<8x8xf32>) {
-  %d = linalg.matmul ins(%a, %a : tensor<8x8xf32>, tensor<8x8xf32>) outs(%a : tensor<8x8xf32>) -> tensor<8x8xf32>
-  // expected-error @below {{result 1 is not a product of its own}}
-  return %d, %d : tensor<8x8xf32>, tensor<8x8xf32>
 }
 
 // -----

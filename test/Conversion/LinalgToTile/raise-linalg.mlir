@@ -17,8 +17,8 @@ func.func @zeros(%a: tensor<4x8xf16>, %b: tensor<8x6xf16>) -> tensor<4x6xf16> {
 }
 
 // CHECK-LABEL: @splat
-//       CHECK: %[[THREE:.+]] = arith.constant 3.0{{.*}} : f32
 //       CHECK: ^bb0(%[[SUM:.+]]: f32):
+//  CHECK-NEXT:   %[[THREE:.+]] = arith.constant 3.0{{.*}} : f32
 //  CHECK-NEXT:   arith.addf %[[SUM]], %[[THREE]]
 func.func @splat(%a: tensor<8x8xf32>) -> tensor<8x8xf32> {
   %threes = arith.constant dense<3.0> : tensor<8x8xf32>
@@ -29,8 +29,8 @@ func.func @splat(%a: tensor<8x8xf32>) -> tensor<8x8xf32> {
 // A tensor is a value, so C is read and not written.
 // CHECK-LABEL: @initial_tensor
 //       CHECK: %[[D:.+]] = memref.alloc(%{{.+}}, %{{.+}}) : memref<?x?xf32>
-//       CHECK: %[[NO_K:.+]] = arith.cmpi eq
 //  CHECK-NEXT: tile.gemm %arg0, %arg0 inputs(%arg1 : {{.*}}) outputs(%[[D]] :
+//       CHECK:   %[[NO_K:.+]] = arith.cmpi eq
 //       CHECK:   arith.select %[[NO_K]]
 func.func @initial_tensor(%a: tensor<?x?xf32>, %c: tensor<?x?xf32>) -> tensor<?x?xf32> {
   %d = linalg.matmul ins(%a, %a : tensor<?x?xf32>, tensor<?x?xf32>) outs(%c : tensor<?x?xf32>) -> tensor<?x?xf32>
@@ -38,7 +38,7 @@ func.func @initial_tensor(%a: tensor<?x?xf32>, %c: tensor<?x?xf32>) -> tensor<?x
 }
 
 // CHECK-LABEL: @in_place
-//  CHECK-NEXT: tile.gemm %arg0, %arg0 inputs(%arg1 : {{.*}}) outputs(%arg1 :
+//       CHECK: tile.gemm %arg0, %arg0 inputs(%arg1 : {{.*}}) outputs(%arg1 :
 func.func @in_place(%a: memref<8x8xf32>, %c: memref<8x8xf32>) {
   linalg.matmul ins(%a, %a : memref<8x8xf32>, memref<8x8xf32>) outs(%c : memref<8x8xf32>)
   return
@@ -66,8 +66,9 @@ func.func @transposes_are_strides(%a: tensor<8x4xf32>, %b: tensor<6x8xf32>, %c: 
   return %d : tensor<4x6xf32>
 }
 
+// Batches that share B are more rows.
 // CHECK-LABEL: @batches_share_b
-//  CHECK-NEXT: tile.gemm %arg0, %arg1 {{.*}} : memref<3x4x8xf32>, memref<8x6xf32>
+//       CHECK: tile.gemm %{{.+}}, %arg1 {{.*}} : memref<12x8xf32, strided<[8, 1]>>, memref<8x6xf32>
 func.func @batches_share_b(%a: memref<3x4x8xf32>, %b: memref<8x6xf32>, %c: memref<3x4x6xf32>) {
   linalg.contract
       indexing_maps = [affine_map<(b, m, n, k) -> (b, m, k)>, affine_map<(b, m, n, k) -> (k, n)>, affine_map<(b, m, n, k) -> (b, m, n)>]
@@ -77,7 +78,7 @@ func.func @batches_share_b(%a: memref<3x4x8xf32>, %b: memref<8x6xf32>, %c: memre
 
 // The signs follow the operands, in whichever order they are multiplied.
 // CHECK-LABEL: @mixed_signs
-//  CHECK-NEXT: tile.gemm %arg0, %arg1 {{.*}} {unsigned_a} :
+//       CHECK: tile.gemm %arg0, %arg1 {{.*}} {unsigned_a} :
 func.func @mixed_signs(%a: memref<8x8xi8>, %b: memref<8x8xi8>, %c: memref<8x8xi32>) {
   linalg.generic {
       indexing_maps = [affine_map<(m, n, k) -> (m, k)>, affine_map<(m, n, k) -> (k, n)>, affine_map<(m, n, k) -> (m, n)>],
@@ -94,9 +95,8 @@ func.func @mixed_signs(%a: memref<8x8xi8>, %b: memref<8x8xi8>, %c: memref<8x8xi3
 }
 
 // CHECK-LABEL: @mixed_types_are_cast_first
-//       CHECK: %[[WIDE:.+]] = memref.alloc() {{.*}} : memref<8x8xf32>
-//       CHECK: arith.sitofp
-//       CHECK: tile.gemm %arg0, %[[WIDE]]
+//       CHECK: tile.gemm %arg0, %arg1 {{.*}} prologue_b
+//       CHECK:   arith.sitofp
 func.func @mixed_types_are_cast_first(%a: memref<8x8xf32>, %b: memref<8x8xi8>, %c: memref<8x8xf32>) {
   linalg.matmul ins(%a, %b : memref<8x8xf32>, memref<8x8xi8>) outs(%c : memref<8x8xf32>)
   return
