@@ -13,6 +13,7 @@
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
 
 using namespace mlir;
 using namespace tilegemm;
@@ -23,16 +24,25 @@ createEngine(ModuleOp module, ArrayRef<JitSymbol> symbols, bool optimize) {
   llvm::InitializeNativeTarget();
   llvm::InitializeNativeTargetAsmPrinter();
 
+  // An entry is long, straight code that spends its time in the runtime, and on
+  // such code the optimising back end is quadratic.
+  auto host = llvm::orc::JITTargetMachineBuilder::detectHost();
+  if (!host)
+    return host.takeError();
+  if (!optimize)
+    host->setCodeGenOptLevel(llvm::CodeGenOptLevel::None);
+  auto machine = host->createTargetMachine();
+  if (!machine)
+    return machine.takeError();
+
   auto transformer = makeOptimizingTransformer(/*optLevel=*/1, /*sizeLevel=*/0,
                                                /*targetMachine=*/nullptr);
   ExecutionEngineOptions options;
   if (optimize)
     options.transformer = transformer;
-  else
-    options.jitCodeGenOptLevel = llvm::CodeGenOptLevel::None;
   options.enableGDBNotificationListener = false;
   options.enablePerfNotificationListener = false;
-  auto engine = ExecutionEngine::create(module, options);
+  auto engine = ExecutionEngine::create(module, options, std::move(*machine));
   if (!engine)
     return engine.takeError();
 

@@ -63,6 +63,7 @@ static CompiledFunction describe(func::FuncOp func,
 
 LogicalResult tilegemm::compileKernels(ModuleOp module,
                                        const CompileOptions &options) {
+  RemarkPrinter remarks(module.getContext(), options.explain);
   PassManager passes(module.getContext());
   buildGemmToNVVMPipeline(passes, options);
   passes.addPass(createSerializePass({options.format}));

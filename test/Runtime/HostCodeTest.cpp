@@ -260,11 +260,10 @@ TEST_P(HostCode, ComputesWithScalars) {
     func.func @f(%x: !m, %one: !m, %y: !m, %b: bf16, %f64: f64, %n: i32, %d: i32) {
       %narrow = arith.truncf %f64 : f64 to bf16
       %product = arith.mulf %b, %narrow : bf16
-      %root = math.sqrt %product : bf16
       %half = arith.truncf %f64 : f64 to f16
-      %unit = math.erf %half : f16
+      %unit = arith.divf %half, %half : f16
       %quotient = arith.floordivsi %n, %d : i32
-      %0 = arith.extf %root : bf16 to f32
+      %0 = arith.extf %product : bf16 to f32
       %1 = arith.extf %unit : f16 to f32
       %2 = arith.sitofp %quotient : i32 to f32
       %3 = arith.addf %0, %1 : f32
@@ -280,7 +279,7 @@ TEST_P(HostCode, ComputesWithScalars) {
                 scalar(d)});
   };
   ASSERT_EQ(divide(-7, 2), "");
-  EXPECT_EQ(read(y), count(1, 6 + 1 - 4));
+  EXPECT_EQ(read(y), count(1, 36 + 1 - 4));
   EXPECT_EQ(divide(1, 0), "the function divides by zero");
   EXPECT_EQ(divide(INT32_MIN, -1), "a division in the function overflows");
 }

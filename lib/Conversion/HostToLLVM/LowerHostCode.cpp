@@ -547,7 +547,10 @@ static LogicalResult lowerHostCode(ModuleOp module, const Target &target) {
   populateMathToLLVMConversionPatterns(converter, patterns,
                                        /*approximateLog1p=*/false);
   populateMathToLibmConversionPatterns(patterns, /*benefit=*/2);
-  return convertToLLVM(module, converter, std::move(patterns));
+  if (failed(convertToLLVM(module, converter, std::move(patterns))))
+    return failure();
+  // Half of the code packs and unpacks descriptors, which folds away.
+  return applyPatternsGreedily(module, FrozenRewritePatternSet(), config);
 }
 
 namespace {

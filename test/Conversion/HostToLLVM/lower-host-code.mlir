@@ -37,6 +37,16 @@ module attributes {tile.target = "sm_90a"} {
     return
   }
 
+  // CHECK-LABEL: llvm.func @tilegemm_erff
+  //       CHECK: llvm.call @erff(
+  //       CHECK: llvm.call @tilegemmAbiRequire(
+  func.func @erff(%x: f32) {
+    %y = math.erf %x : f32
+    %below = arith.cmpf olt, %y, %x : f32
+    cf.assert %below, "too small"
+    return
+  }
+
   gpu.binary @kernels [#gpu.object<#nvvm.target<chip = "sm_90a">, assembly = "image">]
 
   // CHECK-LABEL: llvm.func @tilegemm_launches

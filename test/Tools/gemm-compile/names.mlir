@@ -27,3 +27,22 @@ func.func @shared(%a: memref<33x33xf16>, %c: memref<33x33xf32>) {
   linalg.matmul ins(%a, %a : memref<33x33xf16>, memref<33x33xf16>) outs(%c : memref<33x33xf32>)
   return
 }
+
+// CHECK: .entry _kernel{{[0-9]+}}(
+func.func @""(%a: memref<41x41xf16>, %c: memref<41x41xf32>) {
+  linalg.matmul ins(%a, %a : memref<41x41xf16>, memref<41x41xf16>) outs(%c : memref<41x41xf32>)
+  return
+}
+
+// CHECK: .entry {{(_x2E){41}__xx[0-9A-F]{32}_kernel[0-9]+}}(
+func.func @"..................................................."(%a: memref<49x49xf16>, %c: memref<49x49xf32>) {
+  linalg.matmul ins(%a, %a : memref<49x49xf16>, memref<49x49xf16>) outs(%c : memref<49x49xf32>)
+  return
+}
+
+// A function that needs the kernels of another adds none.
+// CHECK-NOT: .entry again
+func.func @again(%a: memref<9x9xf16>, %c: memref<9x9xf32>) {
+  linalg.matmul ins(%a, %a : memref<9x9xf16>, memref<9x9xf16>) outs(%c : memref<9x9xf32>)
+  return
+}
