@@ -4,6 +4,6 @@
 set -eux
 
 source="$(dirname "$0")/host-code.mlir"
-gemm-run "$source" --function=constants --check --data=integers "${@:2}"
-gemm-run "$source" --function=broadcast --check --data=integers "${@:2}"
-gemm-run "$1" --input=200x32 --check --data=normal "${@:2}"
+gemm-run "$source" --function=constants --check "${@:2}"
+gemm-run "$source" --function=broadcast --check "${@:2}"
+gemm-run "$1" --input=200x32 --check "${@:2}"
