@@ -24,10 +24,15 @@ static constexpr int64_t kWideGapBytes = 1 << 16;
 
 DLTensor exec::toDLTensor(const Placement &placement, TileGemmDevice *device,
                           void *data) {
+  if (placement.scalar)
+    data = const_cast<int64_t *>(&*placement.scalar);
   return {.data = data,
-          .device = tilegemmGetDeviceInfo(device)->location,
+          .device = placement.scalar ? DLDevice{kDLCPU, 0}
+                                     : tilegemmGetDeviceInfo(device)->location,
           .ndim = int(placement.shape.size()),
-          .dtype = tilegemmGetTypeInfo(placement.type)->dtype,
+          .dtype = placement.isFlag
+                       ? DLDataType{TILEGEMM_DL_BOOL, 8, 1}
+                       : tilegemmGetTypeInfo(placement.type)->dtype,
           .shape = const_cast<int64_t *>(placement.shape.data()),
           .strides = const_cast<int64_t *>(placement.strides.data()),
           .byte_offset = 0};
@@ -144,7 +149,8 @@ Expected<DeviceTensor::Contents> DeviceTensor::load() const {
                                  data() + getChunkOffset(chunk), chunkBytes)))
       return error;
 
-  const auto &[type, shape, strides, offset] = placement;
+  ElementType type = placement.type;
+  const Shape &shape = placement.shape;
   Contents contents{HostTensor(type, shape)};
   copyStrided(type, shape, contents.elements.data(), getCompactStrides(shape),
               image.data(kGuardBytes), imageStrides);

@@ -104,8 +104,9 @@ std::string ErrorMap::describe(TileSize tile, Lookup lookup,
   for (const Index &index : examples) {
     Element element = std::apply(lookup, index);
     os << "\n  at " << formatIndex(index)
-       << format(": got %.10g, expected %.10g", element.observed,
-                 element.expected);
+       << format(": got %.10g", element.observed);
+    if (element.expected)
+      os << format(", expected %.10g", *element.expected);
   }
   return text;
 }

@@ -14,6 +14,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <memory>
+#include <optional>
 #include <string>
 
 namespace tilegemm::exec {
@@ -32,7 +33,9 @@ public:
   int64_t count() const { return numWrong; }
 
   struct Element {
-    double observed, expected;
+    double observed;
+    /// Absent if it was not computed.
+    std::optional<double> expected;
   };
   /// Both take a batch, a row and a column.
   using Lookup = llvm::function_ref<Element(int64_t, int64_t, int64_t)>;

@@ -37,7 +37,7 @@ llvm::Expected<func::FuncOp> exec::findFunction(ModuleOp module,
   for (auto function : module.getOps<func::FuncOp>()) {
     if (function.isExternal() || !function.isPublic())
       continue;
-    if (function.getName() == name)
+    if (!name.empty() && function.getName() == name)
       return function;
     functions.push_back(function);
     names.push_back(function.getName());
@@ -45,8 +45,8 @@ llvm::Expected<func::FuncOp> exec::findFunction(ModuleOp module,
   if (functions.empty())
     return makeError("the file has no public func.func");
   if (!name.empty())
-    return makeError("no function is named '{0}'; the file has {1}", name,
-                     llvm::join(names, ", "));
+    return makeError("no public function is named '{0}'; the file has {1}",
+                     name, llvm::join(names, ", "));
   if (functions.size() > 1)
     return makeError("the file has several functions; choose one of {0} with "
                      "--function",
@@ -54,14 +54,31 @@ llvm::Expected<func::FuncOp> exec::findFunction(ModuleOp module,
   return functions.front();
 }
 
+static std::optional<exec::TensorType> convertScalarType(Type type) {
+  if (type.isIndex())
+    return {
+        {.element = TILEGEMM_I64, .shape = {}, .scalar = ScalarKind::Index}};
+  if (type.isSignlessInteger(1))
+    return {{.element = TILEGEMM_I8, .shape = {}, .scalar = ScalarKind::Flag}};
+  if (std::optional<ElementType> element = getElementType(type))
+    return {{.element = *element, .shape = {}, .scalar = ScalarKind::Number}};
+  return std::nullopt;
+}
+
 static FailureOr<exec::TensorType> convertType(func::FuncOp function, Type type,
-                                               const Twine &name) {
+                                               bool isArgument, size_t index) {
   auto refuse = [&](StringRef reason) {
     return emitError(function.getLoc())
-           << name << " has type " << type << ", but " << reason;
+           << (isArgument ? "argument " : "result ") << index << " has type "
+           << type << ", but " << reason;
   };
+  if (auto scalar = convertScalarType(type); scalar && isArgument)
+    return *scalar;
   if (!isa<RankedTensorType, MemRefType>(type))
-    return refuse("must be a ranked tensor or memref");
+    return refuse(isArgument
+                      ? "must be a ranked tensor or memref, an index, an "
+                        "i1, or a scalar of an element type"
+                      : "must be a ranked tensor or memref");
   auto shaped = cast<ShapedType>(type);
   std::optional<ElementType> element = getElementType(shaped.getElementType());
   if (!element)
@@ -81,24 +98,29 @@ static FailureOr<exec::TensorType> convertType(func::FuncOp function, Type type,
 
 FailureOr<Signature> exec::getSignature(func::FuncOp function) {
   Signature signature;
-  auto convertAll = [&](TypeRange types, StringRef role, auto &converted) {
+  auto convertAll = [&](TypeRange types, bool isArgument, auto &converted) {
     for (auto [index, type] : llvm::enumerate(types)) {
-      auto tensor = convertType(function, type, role + " " + Twine(index));
+      auto tensor = convertType(function, type, isArgument, index);
       if (failed(tensor))
         return false;
       converted.push_back(*tensor);
     }
     return true;
   };
-  if (!convertAll(function.getArgumentTypes(), "argument",
-                  signature.arguments) ||
-      !convertAll(function.getResultTypes(), "result", signature.results))
+  if (!convertAll(function.getArgumentTypes(), true, signature.arguments) ||
+      !convertAll(function.getResultTypes(), false, signature.results))
     return failure();
   return signature;
 }
 
-bool exec::containsLinalg(func::FuncOp function) {
-  return function.walk([](linalg::LinalgOp) { return WalkResult::interrupt(); })
+bool exec::isLowered(func::FuncOp function) {
+  return function
+      .walk([](Operation *op) {
+        return llvm::is_contained({"tile", "gpu"},
+                                  op->getName().getDialectNamespace())
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
+      })
       .wasInterrupted();
 }
 
@@ -118,7 +140,7 @@ static int64_t countSteps(linalg::LinalgOp op, ArrayRef<Placement> arguments) {
   Shape ranges(op.getStaticLoopRanges());
   for (OpOperand &operand : op->getOpOperands()) {
     std::optional<unsigned> number = getArgumentNumber(operand.get());
-    if (!number)
+    if (!number || !isa<ShapedType>(operand.get().getType()))
       continue;
     for (auto [index, size] :
          llvm::zip_equal(op.getMatchingIndexingMap(&operand).getResults(),
@@ -145,13 +167,13 @@ static int64_t guessMultiplyAdds(ArrayRef<Placement> arguments) {
 
 int64_t exec::estimateMultiplyAdds(func::FuncOp function,
                                    ArrayRef<Placement> arguments) {
-  if (!containsLinalg(function))
-    return guessMultiplyAdds(arguments);
   uint64_t steps = 0;
   function.walk([&](linalg::LinalgOp op) {
     if (op.getNumReductionLoops() > 0)
       steps = llvm::SaturatingAdd<uint64_t>(steps, countSteps(op, arguments));
   });
+  if (steps == 0 && isLowered(function))
+    return guessMultiplyAdds(arguments);
   return std::min<uint64_t>(steps, INT64_MAX);
 }
 
@@ -198,6 +220,8 @@ static std::optional<MatmulOperand> matchSlice(SliceOp slice, AffineMap map) {
 
 /// Matches an argument, or a static window of one.
 static std::optional<MatmulOperand> matchOperand(Value value, AffineMap map) {
+  if (!isa<ShapedType>(value.getType()))
+    return std::nullopt;
   if (std::optional<unsigned> number = getArgumentNumber(value))
     return wholeTensor(*number, map);
   if (auto slice = value.getDefiningOp<memref::SubViewOp>())

@@ -20,10 +20,12 @@ std::optional<ElementType> getElementType(mlir::Type type);
 llvm::Expected<mlir::func::FuncOp> findFunction(mlir::ModuleOp module,
                                                 llvm::StringRef name);
 
-/// Fails, with a diagnostic, unless all are ranked tensors or memrefs.
+/// Fails, with a diagnostic, unless all are ranked tensors or memrefs, or
+/// scalar arguments.
 mlir::FailureOr<Signature> getSignature(mlir::func::FuncOp function);
 
-bool containsLinalg(mlir::func::FuncOp function);
+/// Whether it has ops of ours or of a GPU, which no CPU can run.
+bool isLowered(mlir::func::FuncOp function);
 
 /// Counts the steps of the reductions in `function`. Sizes that only running it
 /// would tell, and functions without linalg, are estimated from the arguments.

@@ -14,6 +14,7 @@
 #include "llvm/ADT/SmallVector.h"
 
 #include <memory>
+#include <optional>
 #include <string>
 
 namespace tilegemm::exec {
@@ -32,6 +33,11 @@ struct Placement {
   Shape strides;
   /// Elements from an aligned address to the first element.
   int64_t offset = 0;
+  /// The bits of a scalar argument, which stays in the host's memory. Its
+  /// value may decide sizes, so it is part of the plan of a call.
+  std::optional<int64_t> scalar = std::nullopt;
+  /// The scalar is an i1.
+  bool isFlag = false;
 
   /// Elements from the first to just past the last; saturates.
   int64_t getSpan() const;

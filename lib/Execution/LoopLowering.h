@@ -1,4 +1,4 @@
-//===- LoopLowering.h - Linalg as loops on the CPU --------------*- C++ -*-===//
+//===- LoopLowering.h - Upstream's way down to the CPU ----------*- C++ -*-===//
 //
 // Upstream's bufferisation and lowering, with none of our compiler's passes.
 //
@@ -11,15 +11,16 @@
 
 namespace tilegemm::exec {
 
-/// What lowered code calls for fp8, which LLVM cannot convert:
-/// `f64 decode(i32 type, i32 bits)` and `i32 encode(i32 type, f64 value)`.
-inline constexpr llvm::StringLiteral kDecodeSymbol = "tilegemm_decode_float8";
-inline constexpr llvm::StringLiteral kEncodeSymbol = "tilegemm_encode_float8";
+/// Makes tensors compact memrefs, and all work on them linalg.generic ops whose
+/// inputs are indexed by loops and constants.
+mlir::LogicalResult bufferizeToGenerics(mlir::ModuleOp module);
 
-/// Lowers `module` to the LLVM dialect. Tensors become compact memrefs, sums of
-/// narrow floats are kept in f32, and memory comes from MLIR's generic
-/// allocation functions.
-mlir::LogicalResult lowerToLoops(mlir::ModuleOp module);
+/// Puts a cf.assert before each load, store and view that could be invalid.
+void insertBoundsChecks(mlir::ModuleOp module);
+
+/// Lowers what is left once the linalg ops are loops. Memory comes from MLIR's
+/// generic allocation functions.
+mlir::LogicalResult lowerToLLVM(mlir::ModuleOp module);
 
 } // namespace tilegemm::exec
 

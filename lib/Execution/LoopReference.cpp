@@ -1,308 +1,248 @@
 //===- LoopReference.cpp - Checking any linalg function -------------------===//
 //
-// Calls the lowered function through MLIR's C interface. Its answer is rounded
-// like the kernel's, so the bound is in units of the narrowest type that the
-// function computes in.
+// A large function is computed only where some rows and columns of its outputs
+// cross. They lie an odd distance apart, so that they fall on ever other places
+// in the tiles, and close enough for every tile to hold one.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Execution/LoopReference.h"
 
 #include "Execution/Errors.h"
-#include "Execution/FunctionInfo.h"
-#include "Execution/Jit.h"
-#include "Execution/LoopLowering.h"
-#include "Execution/Tolerance.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
-#include "mlir/IR/Matchers.h"
-#include "llvm/Support/MemAlloc.h"
+#include "Execution/Replay.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/StringExtras.h"
 
-#include <bit>
-#include <cmath>
+#include <cstring>
 
-using namespace mlir;
+using namespace llvm;
 using namespace tilegemm;
 using namespace tilegemm::exec;
 
+static constexpr int64_t kWidestSpacing = 31;
+/// Shorter dimensions are likely batches or heads, and are taken whole.
+static constexpr int64_t kShortestSampled = 64;
+/// The time that bounding one scalar op takes, in multiply-adds.
+static constexpr double kScalarOpCost = 4;
+
 namespace {
 
-//===----------------------------------------------------------------------===//
-// What the lowered code calls
-//===----------------------------------------------------------------------===//
+/// A result, or an argument that is written.
+struct Output {
+  View view;
+  ElementType type;
+  /// For each dimension, the distance between the indices that are computed.
+  Shape spacings;
 
-using Memory = std::unique_ptr<void, decltype(&std::free)>;
-
-/// Bufferisation frees nothing, so memory is kept here until the call is over.
-thread_local std::vector<Memory> allocations;
-
-/// From calloc, so that the gaps of a sparse view cost nothing.
-void *allocate(size_t bytes) {
-  return allocations.emplace_back(llvm::safe_calloc(bytes, 1), &std::free)
-      .get();
-}
-void deallocate(void *) {}
-
-double decodeFloat8(int32_t type, int32_t bits) {
-  auto byte = std::byte(bits);
-  double value;
-  decode(ElementType(type), &byte, 1, &value, 1);
-  return value;
-}
-
-int32_t encodeFloat8(int32_t type, double value) {
-  std::byte byte;
-  encode(ElementType(type), &value, &byte, 1);
-  return int32_t(byte);
-}
-
-/// Older libgcc lacks the conversions to bf16, which LLVM expects in the low
-/// half of a float register.
-template <typename Float>
-float truncateToBF16(Float value) {
-  double wide = value;
-  uint16_t bits;
-  encode(TILEGEMM_BF16, &wide, reinterpret_cast<std::byte *>(&bits), 1);
-  return std::bit_cast<float>(uint32_t(bits));
-}
-
-//===----------------------------------------------------------------------===//
-// The reference
-//===----------------------------------------------------------------------===//
-
-/// What the bound needs to know of the function's arithmetic.
-struct Arithmetic {
-  /// Whole numbers stay whole, so the order of a sum cannot matter.
-  bool keepsIntegers = true;
-  bool hasFloats = false, hasOnlyDoubles = true;
-  double largestEpsilon = 0;
-};
-
-struct Program {
-  JitFunction function;
-  Signature signature;
-  Arithmetic arithmetic;
+  bool isSampled() const {
+    return any_of(spacings, [](int64_t spacing) { return spacing > 1; });
+  }
+  /// The place in the buffer of a row-major index, if it is computed.
+  std::optional<int64_t> locate(int64_t index) const;
+  void forEachComputed(function_ref<void(int64_t)> visit) const;
+  Estimate getEstimate(int64_t element) const;
 };
 
 class LoopReference : public Reference {
 public:
-  LoopReference(const Program &program, const ReferenceInputs &inputs) {
-    execute(program, inputs);
-    chooseTolerance(program.arithmetic, inputs);
-  }
+  Error compute(const LoopProgram &program, const ReferenceInputs &inputs,
+                int64_t exhaustiveLimit);
 
   bool writes(unsigned tensor) const override {
-    return expected[tensor].has_value();
+    return outputs[tensor].has_value();
   }
-  bool isExact() const override { return relativeError == 0; }
+  bool isExact() const override { return allAreExact; }
   std::string findErrors(unsigned tensor, const HostTensor &observed,
                          TileSize tile) const override;
+  std::vector<Note> getNotes() const override { return notes; }
 
 private:
-  void execute(const Program &program, const ReferenceInputs &inputs);
-  void chooseTolerance(const Arithmetic &arithmetic,
-                       const ReferenceInputs &inputs);
+  std::optional<Stop> replaySample();
+  void review(unsigned tensor, const Output &output);
 
-  /// Absent for an argument that the function leaves as it is.
-  std::vector<std::optional<HostTensor>> expected;
-  double relativeError = 0;
+  Trace trace;
+  std::vector<std::optional<Output>> outputs;
+  std::vector<Note> notes;
+  bool allAreExact = true, mayHoldNaN = false;
 };
-
-/// A memref descriptor is the allocation, the aligned pointer, the offset, the
-/// sizes and the strides, in one word each.
-constexpr size_t kDescriptorHeadWords = 3;
 
 } // namespace
 
-static Shape makeDescriptor(const exec::TensorType &type,
-                            const HostTensor &input,
-                            const Placement &placement) {
-  int64_t bytes = getBytes(placement.type);
-  int64_t offset = std::max<int64_t>(type.offset, 0);
-  auto *base = static_cast<std::byte *>(
-      allocate((offset + placement.getSpan()) * bytes));
-  copyStrided(placement.type, placement.shape, base + offset * bytes,
-              placement.strides, input.data(),
-              getCompactStrides(placement.shape));
-  auto address = reinterpret_cast<int64_t>(base);
-  Shape descriptor = {address, address, offset};
-  descriptor.append(placement.shape);
-  descriptor.append(placement.strides);
-  return descriptor;
-}
-
-static HostTensor readDescriptor(const exec::TensorType &type,
-                                 const int64_t *descriptor) {
-  size_t rank = type.shape.size();
-  ArrayRef<int64_t> shape(descriptor + kDescriptorHeadWords, rank);
-  HostTensor tensor(type.element, shape);
-  copyStrided(type.element, shape, tensor.data(), getCompactStrides(shape),
-              reinterpret_cast<const std::byte *>(descriptor[1]) +
-                  descriptor[2] * getBytes(type.element),
-              ArrayRef(shape.end(), rank));
-  return tensor;
-}
-
-void LoopReference::execute(const Program &program,
-                            const ReferenceInputs &inputs) {
-  const auto &[argumentTypes, resultTypes] = program.signature;
-  std::vector<Shape> arguments;
-  for (auto [type, input, placement] :
-       llvm::zip_first(argumentTypes, inputs.arguments, inputs.placements))
-    arguments.push_back(makeDescriptor(type, input, placement));
-  Shape results(resultTypes.size() *
-                (kDescriptorHeadWords + 2 * TILEGEMM_MAX_RANK));
-
-  SmallVector<void *> pointers, packed;
-  if (!resultTypes.empty())
-    pointers.push_back(results.data());
-  for (Shape &argument : arguments)
-    pointers.push_back(argument.data());
-  for (void *&pointer : pointers)
-    packed.push_back(static_cast<void *>(&pointer));
-  reinterpret_cast<void (*)(void **)>(program.function.get())(packed.data());
-
-  for (auto [type, descriptor, input] :
-       llvm::zip_equal(argumentTypes, arguments, inputs.arguments)) {
-    HostTensor after = readDescriptor(type, descriptor.data());
-    expected.emplace_back();
-    if (std::memcmp(after.data(), input.data(), input.getByteSize()) != 0)
-      expected.back() = std::move(after);
+std::optional<int64_t> Output::locate(int64_t index) const {
+  int64_t element = view.offset;
+  for (size_t d = spacings.size(); d-- > 0; index /= view.sizes[d]) {
+    int64_t i = index % view.sizes[d];
+    if (i % spacings[d] != 0 && i != view.sizes[d] - 1)
+      return std::nullopt;
+    element += i * view.strides[d];
   }
-  const int64_t *descriptor = results.data();
-  for (const exec::TensorType &type : resultTypes) {
-    expected.emplace_back(readDescriptor(type, descriptor));
-    descriptor += kDescriptorHeadWords + 2 * type.shape.size();
-  }
-  allocations.clear();
+  return element;
 }
 
-void LoopReference::chooseTolerance(const Arithmetic &arithmetic,
-                                    const ReferenceInputs &inputs) {
-  // tf32 would round the large sums that a second product takes as operands.
-  if (!arithmetic.hasFloats || (inputs.data == DataKind::Integers &&
-                                arithmetic.keepsIntegers && !inputs.tf32))
-    return;
-  Summation summation{.depth = 0,
-                      .accumulator = arithmetic.hasOnlyDoubles ? TILEGEMM_F64
-                                                               : TILEGEMM_F32,
-                      .roundsToTF32 = inputs.tf32};
-  for (const HostTensor &argument : inputs.arguments) {
-    for (int64_t size : argument.getShape())
-      summation.depth = std::max(summation.depth, size);
-    summation.hasFloat8Operands |= isFloat8(argument.getType());
-  }
-  // Both sides err, and partial sums reach about four times a typical result.
-  relativeError = 8 * getRelativeError(summation, inputs.data) +
-                  2 * arithmetic.largestEpsilon;
+void Output::forEachComputed(function_ref<void(int64_t)> visit) const {
+  auto descend = [&](auto &self, size_t d, int64_t element) -> void {
+    if (d == spacings.size())
+      return visit(element);
+    int64_t last = view.sizes[d] - 1;
+    for (int64_t i = 0; i < last + spacings[d] && last >= 0; i += spacings[d])
+      self(self, d + 1, element + std::min(i, last) * view.strides[d]);
+  };
+  descend(descend, 0, view.offset);
 }
 
-static double getRootMeanSquare(const HostTensor &tensor) {
-  double squares = 0, count = 0;
-  for (int64_t i = 0, size = tensor.size(); i < size; ++i) {
-    if (double value = tensor.get(i); std::isfinite(value)) {
-      squares += value * value;
-      ++count;
+Estimate Output::getEstimate(int64_t element) const {
+  double value;
+  decode(type, view.buffer->data + element * getBytes(type), 1, &value, 1);
+  return view.buffer->getEstimate(element, value);
+}
+
+static double estimateWork(ArrayRef<Step> steps) {
+  double work = 0;
+  for (const Step &step : steps)
+    work += double(countElements(step.sizes)) *
+            (1 + kScalarOpCost * double(step.nest->body.size()));
+  return work;
+}
+
+/// Samples the last two dimensions that are long.
+static Shape chooseSpacings(ArrayRef<int64_t> sizes, TileSize tile) {
+  // A result may be transposed, and a gated pair halves the tile's columns.
+  int64_t spacing = kWidestSpacing;
+  if (tile.rows > 0 && tile.columns > 0)
+    spacing = (std::min({spacing, tile.rows, (tile.columns + 1) / 2}) - 1) | 1;
+  Shape spacings(sizes.size(), 1);
+  for (size_t d = sizes.size(), numSampled = 0; d-- > 0 && numSampled < 2;) {
+    if (sizes[d] >= kShortestSampled) {
+      spacings[d] = spacing;
+      ++numSampled;
     }
   }
-  return count == 0 ? 0 : std::sqrt(squares / count);
+  return spacings;
+}
+
+std::optional<Stop> LoopReference::replaySample() {
+  Demand demand;
+  for (const std::optional<Output> &output : outputs)
+    if (output)
+      output->forEachComputed(
+          [&](int64_t element) { demand.want(*output->view.buffer, element); });
+  for (auto [step, runs] : zip_equal(trace.steps, demand.findRuns(trace.steps)))
+    if (std::optional<Stop> stop = replay(trace, step, runs))
+      return stop;
+  return std::nullopt;
+}
+
+/// Notes what is checked of an output, and how closely.
+void LoopReference::review(unsigned tensor, const Output &output) {
+  std::vector<double> radii;
+  double squares = 0, numFinite = 0;
+  int64_t numUnbounded = 0, numInexact = 0;
+  output.forEachComputed([&](int64_t element) {
+    Estimate x = output.getEstimate(element);
+    radii.push_back(x.isUnbounded() ? INFINITY : x.getRadius());
+    numUnbounded += x.isUnbounded();
+    numInexact += !x.isExact();
+    mayHoldNaN |= x.admits(NAN);
+    if (std::isfinite(x.value)) {
+      squares += x.value * x.value;
+      ++numFinite;
+    }
+  });
+
+  if (output.isSampled()) {
+    SmallVector<std::string> parts;
+    for (auto [size, spacing] : zip_equal(output.view.sizes, output.spacings))
+      parts.push_back(itostr(divideCeil(size - 1, spacing) + 1));
+    notes.push_back({"sampled", tensor,
+                     formatv("elements={0} of={1} spacing={2}",
+                             join(parts, "x"), formatShape(output.view.sizes),
+                             *max_element(output.spacings))});
+  }
+  if (numInexact == 0)
+    return;
+  allAreExact = false;
+  auto median = radii.begin() + radii.size() / 2;
+  std::nth_element(radii.begin(), median, radii.end());
+  double typical = squares > 0 ? std::sqrt(squares / numFinite) : 1;
+  notes.push_back({"bound", tensor,
+                   formatv("median={0:e1} exact={1} unbounded={2} of={3}",
+                           *median / typical, radii.size() - numInexact,
+                           numUnbounded, radii.size())});
+}
+
+Error LoopReference::compute(const LoopProgram &program,
+                             const ReferenceInputs &inputs,
+                             int64_t exhaustiveLimit) {
+  auto fail = [](const Stop &stop) {
+    return makeError("the reference stopped at {0}", stop.message);
+  };
+  trace.data = inputs.data;
+  trace.tf32 = inputs.tf32;
+  trace.record(program, inputs.placements, inputs.arguments);
+  if (trace.stop)
+    return fail(*trace.stop);
+
+  const auto &[arguments, results] = program.signature;
+  bool isSampled = estimateWork(trace.steps) > double(exhaustiveLimit);
+  for (auto [index, view] : enumerate(trace.tensors)) {
+    bool isArgument = index < arguments.size();
+    std::optional<Output> &output = outputs.emplace_back();
+    if (isArgument && !view.buffer->isWritten)
+      continue;
+    output = Output{
+        view,
+        (isArgument ? arguments[index] : results[index - arguments.size()])
+            .element,
+        isSampled ? chooseSpacings(view.sizes, inputs.tile)
+                  : Shape(view.sizes.size(), 1)};
+  }
+  if (std::optional<Stop> stop = isSampled ? replaySample() : replayAll(trace))
+    return fail(*stop);
+  for (auto [index, output] : enumerate(outputs))
+    if (output)
+      review(index, *output);
+  return Error::success();
 }
 
 std::string LoopReference::findErrors(unsigned tensor,
                                       const HostTensor &observed,
                                       TileSize tile) const {
-  const HostTensor &answer = *expected[tensor];
-  ElementType type = answer.getType();
-  if (isInteger(type) && isExact())
-    return compareTensors(observed, answer, tile);
-
-  // A small element is the difference of large terms, and has their error.
-  double typical = getRootMeanSquare(answer);
-  return compareTensors(observed, answer, tile, [&](int64_t index) {
-    double value = answer.get(index);
-    double error = relativeError * (std::fabs(value) + typical);
-    if (isInteger(type))
-      return std::fabs(observed.get(index) - value) <= std::ceil(error);
-    return isAcceptable(type, observed.get(index), value, error);
-  });
-}
-
-//===----------------------------------------------------------------------===//
-// Compiling
-//===----------------------------------------------------------------------===//
-
-static bool keepsIntegers(Operation *op) {
-  if (APFloat value(0.0); matchPattern(op, m_ConstantFloat(&value)))
-    return value.isInteger() || value.isInfinity();
-  return isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::NegFOp,
-             arith::ExtFOp, arith::TruncFOp, arith::SIToFPOp, arith::UIToFPOp,
-             arith::MaximumFOp, arith::MinimumFOp, arith::MaxNumFOp,
-             arith::MinNumFOp, arith::SelectOp, tensor::ExtractOp,
-             memref::LoadOp>(op);
-}
-
-static Arithmetic analyzeArithmetic(ModuleOp module) {
-  Arithmetic arithmetic;
-  module.walk([&](Operation *op) {
-    if (op->getNumResults() != 1)
-      return;
-    Type type = op->getResult(0).getType();
-    auto element = dyn_cast<FloatType>(getElementTypeOrSelf(type));
-    bool computes = !isa<ShapedType>(type) || isa<arith::ConstantOp>(op) ||
-                    op->hasTrait<OpTrait::Elementwise>();
-    if (!element || !computes)
-      return;
-    arithmetic.hasFloats = true;
-    arithmetic.keepsIntegers &= keepsIntegers(op);
-    // Constants and extensions round nothing.
-    if (isa<arith::ConstantOp, arith::ExtFOp>(op))
-      return;
-    arithmetic.hasOnlyDoubles &= element.isF64();
-    arithmetic.largestEpsilon =
-        std::max(arithmetic.largestEpsilon,
-                 std::ldexp(2.0, -int(element.getFPMantissaWidth())));
-  });
-  return arithmetic;
-}
-
-/// Copies the function, with what it may refer to, into a module of its own.
-static OwningOpRef<ModuleOp> isolate(func::FuncOp function, StringRef name) {
-  OwningOpRef<ModuleOp> module = ModuleOp::create(function.getLoc());
-  for (Operation &op : *function->getBlock()) {
-    auto other = dyn_cast<func::FuncOp>(op);
-    if (isa<memref::GlobalOp>(op) || (other && other.isPrivate()))
-      module->push_back(op.clone());
-  }
-  func::FuncOp copy = function.clone();
-  module->push_back(copy);
-  copy.setName(name);
-  Builder b(function.getContext());
-  copy->setDiscardableAttrs(b.getNamedAttr(
-      LLVM::LLVMDialect::getEmitCWrapperAttrName(), b.getUnitAttr()));
-  // Otherwise bufferisation would compute in place of a tensor argument.
-  for (auto [index, type] : llvm::enumerate(copy.getArgumentTypes()))
-    if (isa<RankedTensorType>(type))
-      copy.setArgAttr(index, "bufferization.writable", b.getBoolAttr(false));
-  return module;
-}
-
-llvm::Expected<ReferenceFactory>
-exec::compileLoopReference(func::FuncOp function) {
-  OwningOpRef<ModuleOp> module = isolate(function, "reference");
-  Program program{nullptr, *getSignature(function), analyzeArithmetic(*module)};
-  if (failed(lowerToLoops(*module)))
-    return makeError("cannot lower '{0}' to loops on the CPU, to check against",
-                     function.getName());
-
-  JitSymbol symbols[] = {{"_mlir_memref_to_llvm_alloc", &allocate},
-                         {"_mlir_memref_to_llvm_free", &deallocate},
-                         {"__truncsfbf2", &truncateToBF16<float>},
-                         {"__truncdfbf2", &truncateToBF16<double>},
-                         {kDecodeSymbol, &decodeFloat8},
-                         {kEncodeSymbol, &encodeFloat8}};
-  if (llvm::Error error = jitPacked(*module, "_mlir_ciface_reference", symbols)
-                              .moveInto(program.function))
-    return error;
-  return [program](const ReferenceInputs &inputs) {
-    return std::make_unique<LoopReference>(program, inputs);
+  const Output &output = *outputs[tensor];
+  // Poison is wrong without any computing, where no right value looks like it.
+  bool poisonIsWrong =
+      !mayHoldNaN && !isInteger(output.type) && !isFloat8(output.type);
+  auto isRight = [&](int64_t index) {
+    std::optional<int64_t> element = output.locate(index);
+    if (!element)
+      return !poisonIsWrong || !observed.isPoison(index);
+    Estimate estimate = output.getEstimate(*element);
+    // A double does not hold every i64.
+    if (isInteger(output.type) && estimate.isExact()) {
+      int64_t bytes = getBytes(output.type);
+      return std::memcmp(observed.data(index),
+                         output.view.buffer->data + *element * bytes,
+                         bytes) == 0;
+    }
+    return estimate.admits(observed.get(index));
   };
+  auto getExpected = [&](int64_t index) -> std::optional<double> {
+    if (std::optional<int64_t> element = output.locate(index))
+      return output.getEstimate(*element).value;
+    return std::nullopt;
+  };
+  std::string errors =
+      judgeTensor(observed, output.view.sizes, tile, isRight, getExpected);
+  bool isCounted = !errors.empty() && isDigit(errors.front());
+  return output.isSampled() && isCounted ? "at least " + errors : errors;
+}
+
+Expected<std::unique_ptr<Reference>>
+exec::createLoopReference(const LoopProgram &program,
+                          const ReferenceInputs &inputs,
+                          int64_t exhaustiveLimit) {
+  auto reference = std::make_unique<LoopReference>();
+  if (Error error = reference->compute(program, inputs, exhaustiveLimit))
+    return error;
+  return reference;
 }

@@ -1,29 +1,24 @@
 //===- LoopReference.h - Checking any linalg function -----------*- C++ -*-===//
 //
-// Runs the function on the CPU, and compares every element.
+// Runs the function on the CPU, and holds each element to its estimate.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef TILEGEMM_EXECUTION_LOOPREFERENCE_H
 #define TILEGEMM_EXECUTION_LOOPREFERENCE_H
 
+#include "Execution/LoopProgram.h"
 #include "Execution/Reference.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "llvm/Support/Error.h"
-
-#include <functional>
 
 namespace tilegemm::exec {
 
-/// The loops run on one core, so this takes some tens of seconds.
-inline constexpr int64_t kMaxLoopMultiplyAdds = int64_t(1) << 34;
+/// Up to this much work, in multiply-adds, every element is computed.
+inline constexpr int64_t kExhaustiveLoopLimit = int64_t(1) << 30;
 
-using ReferenceFactory =
-    std::function<std::unique_ptr<Reference>(const ReferenceInputs &)>;
-
-/// Compiles a copy of `function`, whose signature getSignature accepts.
-llvm::Expected<ReferenceFactory>
-compileLoopReference(mlir::func::FuncOp function);
+/// Fails if the function does, such as at a cf.assert.
+llvm::Expected<std::unique_ptr<Reference>>
+createLoopReference(const LoopProgram &program, const ReferenceInputs &inputs,
+                    int64_t exhaustiveLimit = kExhaustiveLoopLimit);
 
 } // namespace tilegemm::exec
 

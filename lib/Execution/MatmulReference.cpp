@@ -148,10 +148,7 @@ void MatmulReference::chooseTolerance() {
   auto depth = double(std::max<int64_t>(sizes[LoopK], 1));
   underflowError =
       isDouble ? 0 : depth * std::numeric_limits<float>::denorm_min();
-  // No partial sum exceeds the product of the norms. With drawn data the sum
-  // is a random walk, whose standard deviation is that over the root of K.
-  if (inputs.data != DataKind::Given)
-    normShare = std::min(1.0, 4 / std::sqrt(depth));
+  normShare = getNormShare(sizes[LoopK], inputs.data);
 }
 
 Projection MatmulReference::project(const Factor &lines, Loop lineLoop,

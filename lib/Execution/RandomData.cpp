@@ -46,7 +46,13 @@ HostTensor exec::drawTensor(ElementType type, ArrayRef<int64_t> shape,
                         uint64_t(begin) >> 32};
     std::mt19937_64 engine(seeds);
     std::vector<double> values(end - begin);
-    if (kind == DataKind::Integers)
+    // A lone element is a scale, a shift or a zero point. Near 0 or 1, it would
+    // hide the rest of the function, or its own loss.
+    if (tensor.size() == 1) {
+      bool isWhole = kind == DataKind::Integers || isInteger(type);
+      drawIntegers(engine, isWhole ? 2 : 256, isWhole ? 3 : 768, values);
+      values[0] /= isWhole ? 1 : 1024;
+    } else if (kind == DataKind::Integers)
       drawIntegers(engine, -3, 3, values);
     else if (isInteger(type))
       drawIntegers(engine, INT8_MIN, INT8_MAX, values);

@@ -21,7 +21,8 @@ enum class DataKind {
   Given,
 };
 
-/// Draws integers or normal data. Each `stream` of a seed is independent.
+/// Draws integers or normal data. Each `stream` of a seed is independent. A
+/// tensor of one element gets 2 or 3, or else a value from 0.25 to 0.75.
 HostTensor drawTensor(ElementType type, llvm::ArrayRef<int64_t> shape,
                       DataKind kind, uint64_t seed, uint64_t stream);
 

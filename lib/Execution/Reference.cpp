@@ -1,6 +1,6 @@
 //===- Reference.cpp - What a function should compute ---------------------===//
 //
-// The comparison of a tensor with one that is known in full.
+// The comparison of a tensor, element by element.
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,18 +14,15 @@ using namespace llvm;
 using namespace tilegemm;
 using namespace tilegemm::exec;
 
-std::string exec::compareTensors(const HostTensor &observed,
-                                 const HostTensor &expected, TileSize tile,
-                                 function_ref<bool(int64_t)> isRight) {
+std::string
+exec::judgeTensor(const HostTensor &observed, ArrayRef<int64_t> expectedShape,
+                  TileSize tile, function_ref<bool(int64_t)> isRight,
+                  function_ref<std::optional<double>(int64_t)> getExpected) {
   ArrayRef<int64_t> shape = observed.getShape();
-  if (shape != expected.getShape())
+  if (shape != expectedShape)
     return formatv("it has sizes {0}, but should have {1}", formatShape(shape),
-                   formatShape(expected.getShape()));
-  auto hasSameBits = [&](int64_t index, int64_t count) {
-    return std::memcmp(observed.data(index), expected.data(index),
-                       count * getBytes(observed.getType())) == 0;
-  };
-  if (hasSameBits(0, observed.size()))
+                   formatShape(expectedShape));
+  if (observed.size() == 0)
     return "";
 
   // A vector, such as the sums of rows, counts as one column.
@@ -34,7 +31,7 @@ std::string exec::compareTensors(const HostTensor &observed,
   ErrorMap errors(observed.size() / rows / columns, rows, columns);
   parallelForRanges(observed.size(), 1 << 16, [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; ++i)
-      if (!hasSameBits(i, 1) && !(isRight && isRight(i)))
+      if (!isRight(i))
         errors.mark(i / columns / rows, i / columns % rows, i % columns);
   });
 
@@ -45,7 +42,22 @@ std::string exec::compareTensors(const HostTensor &observed,
       tile,
       [&](auto... index) {
         return ErrorMap::Element{observed.get(flatten(index...)),
-                                 expected.get(flatten(index...))};
+                                 getExpected(flatten(index...))};
       },
       [&](auto... index) { return observed.isPoison(flatten(index...)); });
+}
+
+std::string exec::compareTensors(const HostTensor &observed,
+                                 const HostTensor &expected, TileSize tile) {
+  auto hasSameBits = [&](int64_t index, int64_t count) {
+    return std::memcmp(observed.data(index), expected.data(index),
+                       count * getBytes(observed.getType())) == 0;
+  };
+  if (observed.getShape() == expected.getShape() &&
+      hasSameBits(0, observed.size()))
+    return "";
+  return judgeTensor(
+      observed, expected.getShape(), tile,
+      [&](int64_t index) { return hasSameBits(index, 1); },
+      [&](int64_t index) { return expected.get(index); });
 }

@@ -12,6 +12,8 @@
 #include "Execution/MatmulForm.h"
 #include "Execution/RandomData.h"
 
+#include <vector>
+
 namespace tilegemm::exec {
 
 /// The inputs of a run, which must outlive its reference.
@@ -21,6 +23,15 @@ struct ReferenceInputs {
   llvm::ArrayRef<Placement> placements;
   DataKind data;
   bool tf32 = false;
+  /// The smallest tile under test.
+  TileSize tile = {};
+};
+
+/// Printed as "topic: result 0: fields".
+struct Note {
+  llvm::StringRef topic;
+  unsigned tensor;
+  std::string fields;
 };
 
 class Reference {
@@ -36,6 +47,9 @@ public:
 
   /// Whether there is only one right answer.
   virtual bool isExact() const = 0;
+
+  /// What is checked, and how closely.
+  virtual std::vector<Note> getNotes() const { return {}; }
 };
 
 /// Up to this many multiply-adds, every element of a matmul is computed.
@@ -46,11 +60,16 @@ std::unique_ptr<Reference>
 createMatmulReference(const MatmulForm &form, const ReferenceInputs &inputs,
                       int64_t exhaustiveLimit = kExhaustiveLimit);
 
-/// Compares two tensors of one shape, as matrices of their last two dimensions.
-/// `isRight` judges an element, by its index, whose bits differ.
+/// Describes the elements that `isRight` refuses, with the tensor as matrices
+/// of its last two dimensions. Both functions take a row-major index.
+std::string
+judgeTensor(const HostTensor &observed, llvm::ArrayRef<int64_t> expectedShape,
+            TileSize tile, llvm::function_ref<bool(int64_t)> isRight,
+            llvm::function_ref<std::optional<double>(int64_t)> getExpected);
+
+/// Describes the elements whose bits differ.
 std::string compareTensors(const HostTensor &observed,
-                           const HostTensor &expected, TileSize tile,
-                           llvm::function_ref<bool(int64_t)> isRight = {});
+                           const HostTensor &expected, TileSize tile);
 
 } // namespace tilegemm::exec
 

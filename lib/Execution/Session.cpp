@@ -9,6 +9,7 @@
 #include "Execution/Check.h"
 #include "Execution/CublasLt.h"
 #include "Execution/Errors.h"
+#include "Execution/Scalars.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 
@@ -44,6 +45,10 @@ Error Session::prepareInputs(DataKind drawn) {
   data = drawn;
   for (auto [index, given] : enumerate(setup.givenInputs)) {
     const Placement &placement = setup.plan.tensors[index];
+    if (placement.scalar) {
+      inputs.push_back(getScalarTensor(placement));
+      continue;
+    }
     if (given)
       data = DataKind::Given;
     inputs.push_back(given ? given->clone()
@@ -57,9 +62,21 @@ Error Session::prepareInputs(DataKind drawn) {
     if (Error error = load(index).moveInto(inputs.back()))
       return error;
   }
-  if (setup.createReference)
-    reference =
-        setup.createReference({inputs, setup.plan.tensors, data, setup.tf32});
+  return setup.createReference ? prepareReference() : Error::success();
+}
+
+Error Session::prepareReference() {
+  TileSize tile = setup.candidates.front().tile;
+  for (const Candidate &candidate : setup.candidates)
+    tile = {std::min(tile.rows, candidate.tile.rows),
+            std::min(tile.columns, candidate.tile.columns)};
+  if (Error error = setup
+                        .createReference({inputs, setup.plan.tensors, data,
+                                          setup.tf32, tile})
+                        .moveInto(reference))
+    return error;
+  for (const auto &[topic, tensor, fields] : reference->getNotes())
+    os << topic << ": " << setup.plan.getName(tensor) << ": " << fields << "\n";
   return Error::success();
 }
 
@@ -136,9 +153,17 @@ Error Session::checkTimed(GpuTimer &timer, Operands &memory,
 
 Work Session::getWork() const {
   const std::vector<Placement> &tensors = setup.plan.tensors;
+  // Without a form, the largest argument is taken for a factor.
+  const Placement &factor =
+      setup.form
+          ? tensors[setup.form->a.tensor]
+          : *std::ranges::max_element(
+                tensors.begin(),
+                tensors.begin() + std::max<size_t>(setup.plan.numArguments, 1),
+                {}, &Placement::getSpan);
   Work work{.multiplyAdds = double(setup.multiplyAdds),
             .bytes = double(setup.plan.countBytes()),
-            .operandType = tensors[setup.form ? setup.form->a.tensor : 0].type,
+            .operandType = factor.type,
             .tf32 = setup.tf32};
   if (!setup.form)
     return work;
@@ -185,7 +210,8 @@ void Session::printTimings(const GpuProperties &gpu, ArrayRef<Timing> timings,
 }
 
 Error Session::bench(const RaceOptions &options) {
-  if (setup.plan.tensors.empty() || getWork().multiplyAdds == 0)
+  if (setup.plan.tensors.empty() || getWork().bytes == 0 ||
+      (setup.form && getWork().multiplyAdds == 0))
     return makeError("--bench needs a problem that has work to time");
   std::unique_ptr<GpuTimer> timer;
   int ordinal = tilegemmGetDeviceInfo(setup.device)->location.device_id;

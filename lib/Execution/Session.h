@@ -34,7 +34,8 @@ struct SessionSetup {
   std::optional<MatmulForm> form;
   int64_t multiplyAdds = 0;
   /// Null if nothing is to be checked.
-  std::function<std::unique_ptr<Reference>(const ReferenceInputs &)>
+  std::function<llvm::Expected<std::unique_ptr<Reference>>(
+      const ReferenceInputs &)>
       createReference;
 };
 
@@ -56,6 +57,7 @@ public:
 
 private:
   llvm::Error prepareInputs(DataKind drawn);
+  llvm::Error prepareReference();
   llvm::Error check(const Operands &memory, llvm::StringRef subject,
                     TileSize tile);
   llvm::Error checkTimed(GpuTimer &timer, Operands &memory,

@@ -91,13 +91,22 @@ static Shape completeStrides(ArrayRef<int64_t> shape, Shape strides) {
 
 Expected<Placement> exec::place(const TensorType &type,
                                 const TensorSpec &spec) {
+  if (type.scalar)
+    return Placement{type.element,
+                     {},
+                     {},
+                     0,
+                     spec.scalar.value_or(0),
+                     type.scalar == ScalarKind::Flag};
   Shape shape = spec.shape.value_or(type.shape);
   if (is_contained(shape, TILEGEMM_DYNAMIC))
     return makeError("has the dynamic sizes {0}; give them with --input",
                      formatPattern(shape));
   if (!matches(type.shape, shape))
-    return makeError("must have sizes {0}, but its input has {1}",
-                     formatPattern(type.shape), formatShape(shape));
+    return makeError("must have sizes {0}, but {1} has {2}",
+                     formatPattern(type.shape),
+                     spec.path.empty() ? "its input" : "'" + spec.path + "'",
+                     formatShape(shape));
 
   Shape pattern = type.strides.value_or(getCompactStrides(shape));
   if (any_of(pattern, [](int64_t s) { return s < 0 && s != TILEGEMM_DYNAMIC; }))

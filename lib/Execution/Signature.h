@@ -16,6 +16,8 @@
 
 namespace tilegemm::exec {
 
+enum class ScalarKind { Number, Flag, Index };
+
 /// Sizes, strides and the offset may be TILEGEMM_DYNAMIC.
 struct TensorType {
   ElementType element;
@@ -23,6 +25,9 @@ struct TensorType {
   /// Absent for a compact row-major layout.
   std::optional<Shape> strides = std::nullopt;
   int64_t offset = 0;
+  /// Set for a scalar, which counts as a tensor of rank 0. A flag is held as an
+  /// i8, and an index as an i64.
+  std::optional<ScalarKind> scalar = std::nullopt;
 
   bool operator==(const TensorType &) const = default;
 };
@@ -39,6 +44,8 @@ struct TensorSpec {
   std::string path;
   std::optional<Shape> shape, strides;
   std::optional<int64_t> offset;
+  /// The bits of a scalar.
+  std::optional<int64_t> scalar;
 };
 
 /// Parses sizes such as "13x41".

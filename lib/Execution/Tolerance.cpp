@@ -29,6 +29,12 @@ double exec::getRelativeError(const Summation &summation, DataKind data) {
   return error;
 }
 
+double exec::getNormShare(int64_t depth, DataKind data) {
+  // No partial sum exceeds the product of the norms. With drawn data the sum
+  // is a random walk, whose standard deviation is that over the root of K.
+  return data == DataKind::Given ? 1 : std::fmin(1, 4 / std::sqrt(depth));
+}
+
 bool exec::isAcceptable(ElementType type, double observed, double exact,
                         double error) {
   auto isSame = [&](double value) {

@@ -24,6 +24,10 @@ struct Summation {
 /// the sum's partial results reach.
 double getRelativeError(const Summation &summation, DataKind data);
 
+/// How large the partial sums of a dot product get, as a share of the product
+/// of the norms.
+double getNormShare(int64_t depth, DataKind data);
+
 /// Whether some value within `error` of `exact` rounds to `observed`. NaN and
 /// infinities must be just where `exact` has them.
 bool isAcceptable(ElementType type, double observed, double exact,

@@ -8,10 +8,14 @@
 #include "Execution/Errors.h"
 #include "Execution/FunctionInfo.h"
 #include "Execution/Jit.h"
+#include "Execution/LoopCompiler.h"
 #include "Execution/LoopReference.h"
 #include "Execution/Npy.h"
 #include "Execution/Problem.h"
+#include "Execution/Scalars.h"
 #include "Execution/Session.h"
+#include "Execution/SizeSearch.h"
+#include "Execution/Trace.h"
 #include "Pipeline/Compiler.h"
 #include "Pipeline/Input.h"
 #include "Tools/RunOptions.h"
@@ -42,11 +46,12 @@ public:
   }
 
   Error run() {
-    for (auto step :
-         {&Launcher::checkFlags, &Launcher::readFunction,
-          &Launcher::readReference, &Launcher::placeArguments,
-          &Launcher::openDevice, &Launcher::compile, &Launcher::planMemory,
-          &Launcher::prepareReference, &Launcher::execute})
+    for (auto step : {&Launcher::checkFlags, &Launcher::readFunction,
+                      &Launcher::readReference, &Launcher::readInputs,
+                      &Launcher::openDevice, &Launcher::compile,
+                      &Launcher::compileLoops, &Launcher::placeArguments,
+                      &Launcher::countWork, &Launcher::planMemory,
+                      &Launcher::prepareReference, &Launcher::execute})
       if (Error error = (this->*step)())
         return error;
     return Error::success();
@@ -56,14 +61,19 @@ private:
   Error checkFlags();
   Error readFunction();
   Error readReference();
-  Error placeArguments();
+  Error readInputs();
   Error openDevice();
   Error compile();
+  Error compileLoops();
+  Error placeArguments();
+  Error countWork();
   Error planMemory();
   Error prepareReference();
   Error execute();
 
-  Error placeArgument(size_t index);
+  Error readInput(size_t index);
+  Expected<Placement> placeArgument(size_t index) const;
+  bool isOpen(size_t index) const;
   Error openSimulator(StringRef reason);
   CompileOptions getCompileOptions() const;
   Error compileCandidate(const CompileOptions &compileOptions);
@@ -81,12 +91,16 @@ private:
   /// The function that says what is right: the same, or that of --reference.
   func::FuncOp specification;
   Signature signature;
+  /// The specification for the CPU, if it is needed.
+  std::optional<LoopProgram> loops;
+  std::vector<TensorSpec> inputs, outputs;
   std::vector<Placement> arguments;
-  std::vector<TensorSpec> outputs;
   /// The tensor that each --output stands for.
   std::vector<size_t> outputTensors;
 
   bool isSimulated = false, allCompiled = true;
+  /// Why there is no GPU, in brackets.
+  std::string fallbackCause;
   sim::Statistics statistics;
   std::unique_ptr<TileGemmDevice, decltype(&tilegemmCloseDevice)> device{
       nullptr, &tilegemmCloseDevice};
@@ -191,54 +205,76 @@ Error Launcher::readReference() {
                        specification.getFunctionType(),
                        function.getFunctionType());
   }
-  if (options.check && !containsLinalg(specification))
-    return makeError("'{0}' has no linalg to check against; name a file that "
-                     "has with --reference",
+  if (options.check && isLowered(specification))
+    return makeError("'{0}' is lowered too far to run on a CPU; name a linalg "
+                     "function to check against with --reference",
                      specification.getName());
   setup.form = matchMatmul(specification);
   return Error::success();
 }
 
-Error Launcher::placeArgument(size_t index) {
+/// Whether the argument has sizes, or is an index, that nobody gave.
+bool Launcher::isOpen(size_t index) const {
   const exec::TensorType &type = signature.arguments[index];
-  TensorSpec spec;
-  if (index < options.inputs.size())
-    if (Error error = parseTensorSpec(options.inputs[index]).moveInto(spec))
-      return makeError("--input for argument {0}: {1}", index,
-                       toString(std::move(error)));
+  if (type.scalar)
+    return !inputs[index].scalar;
+  return !problem && !inputs[index].shape &&
+         llvm::is_contained(type.shape, TILEGEMM_DYNAMIC);
+}
+
+Expected<Placement> Launcher::placeArgument(size_t index) const {
+  const exec::TensorType &type = signature.arguments[index];
+  if (type.scalar && !inputs[index].scalar)
+    return makeError("argument {0} is an index; give it with --input", index);
+  // --dynamic changes how the problem is compiled, and not its sizes.
+  Expected<Placement> placement = place(
+      problem ? exec::TensorType{type.element, problem->operandShapes[index]}
+              : type,
+      inputs[index]);
+  if (!placement)
+    return makeError("argument {0} {1}", index,
+                     toString(placement.takeError()));
+  return placement;
+}
+
+Error Launcher::readInput(size_t index) {
+  const exec::TensorType &type = signature.arguments[index];
+  StringRef text =
+      index < options.inputs.size() ? StringRef(options.inputs[index]) : "";
+  auto blame = [&](Error error) {
+    return makeError("--input for argument {0}: {1}", index,
+                     toString(std::move(error)));
+  };
+  TensorSpec &spec = inputs.emplace_back();
   std::optional<HostTensor> &given = setup.givenInputs.emplace_back();
+  if (type.scalar && text.empty()) {
+    if (type.scalar != ScalarKind::Index)
+      spec.scalar = drawScalar(type, options.seed, index);
+    return Error::success();
+  }
+  if (type.scalar) {
+    Error error = readScalar(type, text).moveInto(spec.scalar);
+    return error ? blame(std::move(error)) : Error::success();
+  }
+
+  if (Error error = parseTensorSpec(text).moveInto(spec))
+    return blame(std::move(error));
   if (!spec.path.empty()) {
     if (Error error = readNpy(spec.path, type.element).moveInto(given))
       return error;
     spec.shape = Shape(given->getShape());
   }
-
-  // --dynamic changes how the problem is compiled, and not its sizes.
-  Expected<Placement> placement = place(
-      problem ? exec::TensorType{type.element, problem->operandShapes[index]}
-              : type,
-      spec);
-  if (!placement)
-    return makeError("argument {0} {1}", index,
-                     toString(placement.takeError()));
-  arguments.push_back(*placement);
-  return Error::success();
+  return isOpen(index) ? Error::success() : placeArgument(index).takeError();
 }
 
-Error Launcher::placeArguments() {
+Error Launcher::readInputs() {
   if (options.inputs.size() > signature.arguments.size())
     return makeError(
         "'{0}' takes {1} arguments, but there are {2} --input flags",
         function.getName(), signature.arguments.size(), options.inputs.size());
   for (size_t index = 0; index < signature.arguments.size(); ++index)
-    if (Error error = placeArgument(index))
+    if (Error error = readInput(index))
       return error;
-  setup.multiplyAdds = estimateMultiplyAdds(specification, arguments);
-  if (options.check && !setup.form && setup.multiplyAdds > kMaxLoopMultiplyAdds)
-    return makeError(
-        "--check runs a function that is not one plain matmul on the "
-        "CPU, for at most {0} multiply-adds; this one has {1}",
-        kMaxLoopMultiplyAdds, setup.multiplyAdds);
   return Error::success();
 }
 
@@ -251,11 +287,7 @@ Error Launcher::openSimulator(StringRef reason) {
   if (options.bench)
     return makeError("--bench needs a GPU{0}; the simulator reports no speed",
                      cause);
-  if (setup.multiplyAdds > sim::kMaxMultiplyAdds)
-    return makeError(
-        "the problem has {0} multiply-adds, but the simulator's limit "
-        "is {1}; it needs a GPU{2}",
-        setup.multiplyAdds, sim::kMaxMultiplyAdds, cause);
+  fallbackCause = cause;
   isSimulated = true;
   device.reset(sim::createDevice({.multiprocessors = options.simMultiprocessors,
                                   .seed = options.seed,
@@ -357,6 +389,64 @@ Error Launcher::compile() {
   return setup.candidates.empty() ? alreadyReported() : Error::success();
 }
 
+//===----------------------------------------------------------------------===//
+// What to run it on
+//===----------------------------------------------------------------------===//
+
+/// This follows the compiler, whose errors say more about a bad function.
+Error Launcher::compileLoops() {
+  auto indices = llvm::seq(inputs.size());
+  bool hasOpenSizes =
+      llvm::any_of(indices, [&](size_t i) { return isOpen(i); });
+  bool hasDynamicSizes = llvm::any_of(signature.arguments, [](auto &type) {
+    return llvm::is_contained(type.shape, TILEGEMM_DYNAMIC);
+  });
+  // Only a call tells how much work there is in callees, or at dynamic sizes.
+  bool needsCount = options.bench &&
+                    (hasDynamicSizes ||
+                     !llvm::hasSingleElement(module->getOps<func::FuncOp>()));
+  if (isLowered(specification) ||
+      !(hasOpenSizes || (!setup.form && (options.check || needsCount))))
+    return Error::success();
+  return compileLoopProgram(specification).moveInto(loops);
+}
+
+Error Launcher::placeArguments() {
+  auto indices = llvm::seq(inputs.size());
+  if (loops && llvm::any_of(indices, [&](size_t i) { return isOpen(i); })) {
+    if (Error error = chooseSizes(*loops, inputs).moveInto(arguments))
+      return error;
+  } else {
+    for (size_t index : indices)
+      if (Error error = placeArgument(index).moveInto(arguments.emplace_back()))
+        return error;
+  }
+  for (auto [index, argument] : llvm::enumerate(arguments))
+    if (argument.scalar || isOpen(index))
+      os << "input: argument " << index << ": "
+         << (argument.scalar ? formatScalar(argument)
+                             : formatShape(argument.shape))
+         << "\n";
+  os.flush();
+  return Error::success();
+}
+
+Error Launcher::countWork() {
+  setup.multiplyAdds = estimateMultiplyAdds(specification, arguments);
+  if (loops) {
+    Trace trace;
+    trace.record(*loops, arguments);
+    if (!trace.stop)
+      setup.multiplyAdds = trace.multiplyAdds;
+  }
+  if (isSimulated && setup.multiplyAdds > sim::kMaxMultiplyAdds)
+    return makeError(
+        "the problem has {0} multiply-adds, but the simulator's limit "
+        "is {1}; it needs a GPU{2}",
+        setup.multiplyAdds, sim::kMaxMultiplyAdds, fallbackCause);
+  return Error::success();
+}
+
 Error Launcher::planMemory() {
   if (outputs.size() > outputTensors.size())
     return makeError("'{0}' has {1} outputs, but there are {2} --output flags",
@@ -403,11 +493,14 @@ Error Launcher::planMemory() {
 Error Launcher::prepareReference() {
   if (!options.check)
     return Error::success();
-  if (!setup.form)
-    return compileLoopReference(specification).moveInto(setup.createReference);
-  setup.createReference = [form = *setup.form](const ReferenceInputs &inputs) {
-    return createMatmulReference(form, inputs);
-  };
+  if (setup.form)
+    setup.createReference = [form = *setup.form](const ReferenceInputs &data) {
+      return createMatmulReference(form, data);
+    };
+  else
+    setup.createReference = [this](const ReferenceInputs &data) {
+      return createLoopReference(*loops, data);
+    };
   return Error::success();
 }
 

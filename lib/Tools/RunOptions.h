@@ -46,7 +46,7 @@ struct RunOptions {
   cl::OptionCategory dataFlags{"Data"};
   cl::list<std::string> inputs{
       "input", cl::desc("One for each argument"),
-      cl::value_desc("x.npy|13x41[,strides=64x1][,offset=1]"),
+      cl::value_desc("1.5|x.npy|13x41[,strides=64x1][,offset=1]"),
       cl::cat(dataFlags)};
   cl::list<std::string> outputs{
       "output", cl::desc("One for each result, and then each written argument"),

@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Execution/FunctionInfo.h"
+#include "Execution/LoopCompiler.h"
 #include "Execution/LoopReference.h"
 #include "Execution/Problem.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -48,8 +49,9 @@ protected:
       placements.push_back({answer.getType(), Shape(answer.getShape()),
                             getCompactStrides(answer.getShape())});
     ReferenceInputs data{inputs, placements, DataKind::Integers};
+    LoopProgram program = cantFail(compileLoopProgram(function));
     std::vector<std::unique_ptr<Reference>> references;
-    references.push_back(cantFail(compileLoopReference(function))(data));
+    references.push_back(cantFail(createLoopReference(program, data)));
     std::optional<MatmulForm> form = matchMatmul(function);
     ASSERT_EQ(form.has_value(), isMatmul);
     if (form)
