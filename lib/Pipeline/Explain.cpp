@@ -2,6 +2,8 @@
 
 #include "Pipeline/Explain.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Remarks.h"
@@ -24,19 +26,27 @@ static DictionaryAttr getReport(DispatchOp dispatch) {
                  : nullptr;
 }
 
-static StringRef describePurpose(DispatchOp dispatch) {
+static bool testsAlignment(Value condition) {
+  if (auto both = condition.getDefiningOp<arith::AndIOp>())
+    return llvm::any_of(both.getOperands(), testsAlignment);
+  return condition.getDefiningOp<IsAlignedOp>();
+}
+
+/// `site` is the dispatch, or the call of the function that holds it.
+static StringRef describePurpose(DispatchOp dispatch, Operation *site) {
   if (!dispatch.getSchedule())
     return "is a plain kernel, with no product";
   // The test for alignment comes last, so it is the innermost around a launch.
-  auto branch = dyn_cast<scf::IfOp>(dispatch->getParentOp());
-  bool isFallback = branch && dispatch->getBlock() == branch.elseBlock() &&
-                    !branch.thenBlock()->getOps<RequireAlignedOp>().empty();
+  auto branch = dyn_cast<scf::IfOp>(site->getParentOp());
+  bool isFallback = branch && site->getBlock() == branch.elseBlock() &&
+                    testsAlignment(branch.getCondition());
   return isFallback ? "multiplies, for a result or an input that is not aligned"
                     : "multiplies";
 }
 
-static void explainKernel(DispatchOp dispatch, raw_ostream &os) {
-  os << dispatch.getKernel() << " " << describePurpose(dispatch) << "\n";
+static void explainKernel(DispatchOp dispatch, Operation *site,
+                          raw_ostream &os) {
+  os << dispatch.getKernel() << " " << describePurpose(dispatch, site) << "\n";
   if (ScheduleAttr schedule = dispatch.getScheduleAttr())
     os << "  schedule:  " << schedule << "\n";
   os << "  resources: " << dispatch.getThreads() << " threads, "
@@ -55,10 +65,15 @@ void tilegemm::explain(ModuleOp module, raw_ostream &os) {
   if (auto target =
           module->getAttrOfType<StringAttr>(TileDialect::kTargetAttrName))
     os << "target " << target.getValue() << "\n";
+  llvm::StringMap<Operation *> calls;
+  module.walk(
+      [&](func::CallOp call) { calls.try_emplace(call.getCallee(), call); });
   llvm::StringSet<> seen;
   module.walk([&](DispatchOp dispatch) {
+    Operation *call =
+        calls.lookup(dispatch->getParentOfType<func::FuncOp>().getName());
     if (seen.insert(dispatch.getKernel()).second)
-      explainKernel(dispatch, os);
+      explainKernel(dispatch, call ? call : dispatch, os);
   });
 }
 

@@ -321,7 +321,7 @@ void KernelBuilder::buildGemm() {
   auto gemm =
       GemmOp::create(b, lhs.matrices.front(), rightOperands, inputs.matrices,
                      results, ValueRange(lhs.matrices).drop_front(),
-                     ValueRange(rhs.matrices).drop_front(), ScheduleAttr(),
+                     ValueRange(rhs.matrices).drop_front(), kernel.schedule,
                      first.a.isUnsigned, first.b.isUnsigned);
   if (first.a.element != lhs.elements.front())
     buildRegion(gemm.getAPrologue(), lhs.elements, first.a.element, nullptr);

@@ -13,6 +13,7 @@
 
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
+#include "tilegemm/Dialect/Tile/IR/Tile.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace tilegemm::tile {
@@ -78,6 +79,8 @@ public:
   /// All have the same `a`.
   llvm::SmallVector<Sum> sums;
   llvm::SmallVector<Output, 1> outputs;
+  /// The fields that the user gave the product; may be null.
+  ScheduleAttr schedule;
 };
 
 } // namespace tilegemm::tile

@@ -2,6 +2,7 @@
 
 #include "Conversion/LinalgToTile/Normalize.h"
 
+#include "Conversion/HostToLLVM/SharedLaunch.h"
 #include "Conversion/LinalgToTile/TensorOps.h"
 #include "Dialect/Tile/IR/Utils.h"
 
@@ -48,6 +49,8 @@ static LogicalResult inlineCalls(func::FuncOp func, SymbolTable &symbols,
     if (!callee || !callee.getBody().hasOneBlock() ||
         !isa<func::ReturnOp>(callee.front().getTerminator()))
       return refuse(call) << ": its callee must have a body of one block";
+    if (isSharedLaunch(callee))
+      continue;
     if (callee == func || depth == kMaxCallDepth)
       return refuse(call) << ": calls are recursive, or nest more than "
                           << kMaxCallDepth << " deep";

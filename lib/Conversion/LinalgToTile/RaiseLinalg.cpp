@@ -188,8 +188,7 @@ bool Raiser::usesDeviceScalar(Operation *op) const {
   });
 }
 
-/// Leaves `op` to the kernels that use it: the host can read no element, and
-/// has no math library.
+/// Leaves `op` to the kernels that use it, since the host can read no element.
 LogicalResult Raiser::raiseScalar(Operation *op) {
   if (auto extract = dyn_cast<tensor::ExtractOp>(op))
     if (failed(defineResults(b, tensors, op)) ||
@@ -323,9 +322,9 @@ static LogicalResult verifyCaptures(Operation *kernel, const Tensors &tensors) {
 
 LogicalResult Raiser::raise(Operation *op) {
   auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
-  bool isMath = isa_and_present<math::MathDialect>(op->getDialect());
-  bool isArith = isa_and_present<arith::ArithDialect>(op->getDialect());
-  if (!touchesTensors(op) && (isMath || (isArith && usesDeviceScalar(op))))
+  if (isa_and_present<arith::ArithDialect, math::MathDialect>(
+          op->getDialect()) &&
+      !touchesTensors(op) && usesDeviceScalar(op))
     return raiseScalar(op);
   if (usesDeviceScalar(op) && !linalgOp && !isa<tensor::FromElementsOp>(op))
     return refuse(op) << ": it runs on the host, but only a kernel can compute "

@@ -32,6 +32,10 @@ static Polynomials pick(ArrayRef<Polynomial> all, ArrayRef<unsigned> which) {
   return llvm::map_to_vector<0>(which, [&](unsigned i) { return all[i]; });
 }
 
+static ScheduleAttr getSchedule(Operation *product) {
+  return product->getAttrOfType<ScheduleAttr>("tile.schedule");
+}
+
 /// Whether `product` may well share a factor with the first. addSum decides.
 bool Reader::canPair(linalg::LinalgOp product) const {
   auto first = cast<linalg::LinalgOp>(admitted.front());
@@ -43,6 +47,7 @@ bool Reader::canPair(linalg::LinalgOp product) const {
     });
   };
   return admitted.size() == 1 && !lessons.excluded.contains(product) &&
+         getSchedule(first) == getSchedule(product) &&
          pick(tensors.getLoops(first), getSummedLoops(first)) ==
              pick(tensors.getLoops(product), getSummedLoops(product)) &&
          llvm::any_of(getSources(first), [&](Value source) {
@@ -332,6 +337,7 @@ Value Reader::readProduct(linalg::LinalgOp op, const Polynomials &indices) {
     return stop(Need{Need::Stored, op->getResult(0),
                      "one element needs sums that no pair of tiles holds"});
   plan.products.insert(op);
+  kernel.schedule = getSchedule(op);
   ++dependentReads;
   return addInitial(*sum, initial, body->isNegated);
 }

@@ -29,7 +29,7 @@ void tilegemm::tile::remarkOnPlan(const Plan &plan) {
   auto list = [&](StringRef heading, auto &&ops, bool views) {
     SmallVector<std::string> names;
     for (Operation *op : ops)
-      if (!isa<tensor::EmptyOp, arith::ConstantOp>(op) &&
+      if (!isa<tensor::EmptyOp, arith::ConstantOp, linalg::FillOp>(op) &&
           views == static_cast<bool>(getViewSource(op->getResult(0))))
         names.push_back(describe(op));
     if (!names.empty())
