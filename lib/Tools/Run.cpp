@@ -363,7 +363,7 @@ Error Launcher::compileCandidate(const CompileOptions &compileOptions) {
        {compiled->tileRows, compiled->tileColumns}});
   outputTensors.clear();
   for (size_t result = 0; result < signature.results.size(); ++result)
-    outputTensors.push_back(arguments.size() + result);
+    outputTensors.push_back(signature.arguments.size() + result);
   llvm::append_range(outputTensors, compiled->writtenArguments);
   return Error::success();
 }
