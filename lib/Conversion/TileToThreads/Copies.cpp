@@ -15,12 +15,24 @@ using namespace tilegemm::tile;
 using BoxFn =
     function_ref<void(Value map, Value address, ValueRange coordinates)>;
 
-/// Calls `issue` for each box in share `share` of `shares` of a buffer's lines.
+namespace {
+/// The part of a buffer that a copy moves.
+struct Window {
+  explicit Window(BufferType type, std::optional<uint32_t> half = std::nullopt)
+      : shape(half ? type.getHalf().getShape() : type.getShape()),
+        firstColumn(half.value_or(0) * shape[1]) {}
+
+  TileShape shape;
+  int64_t firstColumn;
+};
+} // namespace
+
+/// Calls `issue` for each box in share `share` of `shares` of a window's lines.
 static void forEachBox(ThreadBuilder &b, Value matrix, ValueRange indices,
-                       Value buffer, BufferType type, bool tf32, Int share,
-                       int64_t shares, BoxFn issue) {
+                       Value buffer, BufferType type, Window window, bool tf32,
+                       Int share, int64_t shares, BoxFn issue) {
   int dim = type.getContiguousDim();
-  int64_t lines = type.getShape()[1 - dim] / shares;
+  int64_t lines = window.shape[1 - dim] / shares;
   TileShape box;
   box[dim] = type.getPanelWidth();
   box[1 - dim] = std::min(lines, kMaxTmaBox);
@@ -35,10 +47,11 @@ static void forEachBox(ThreadBuilder &b, Value matrix, ValueRange indices,
 
   Layout bytes = type.getByteLayout();
   Int firstLine = share * lines;
-  buffer = b.advance(buffer, firstLine * type.getSwizzleBytes());
+  buffer = b.advance(buffer, firstLine * type.getSwizzleBytes() +
+                                 bytes(0, window.firstColumn));
   Int start = Int(b, indices[getMemRefDim(matrix, dim)]).toI32();
   Int line = Int(b, indices[getMemRefDim(matrix, 1 - dim)]).toI32() + firstLine;
-  for (int64_t panel = 0; panel < type.getShape()[dim]; panel += box[dim]) {
+  for (int64_t panel = 0; panel < window.shape[dim]; panel += box[dim]) {
     for (int64_t offset = 0; offset < lines; offset += box[1 - dim]) {
       SmallVector<Value> coordinates = {start + panel, line + offset};
       for (Value batch : llvm::reverse(indices.drop_back(2)))
@@ -67,8 +80,9 @@ static void copyWithTma(ThreadBuilder &b, CopyInOp op, Value buffer,
 
   Value barrier =
       b.advance(barriers, Int(b, op.getBarrierIndex()) * kMBarrierBytes);
-  forEachBox(b, op.getMatrix(), op.getIndices(), buffer,
-             op.getBuffer().getType(), op.getTf32(), share, shares,
+  BufferType type = op.getBuffer().getType();
+  forEachBox(b, op.getMatrix(), op.getIndices(), buffer, type,
+             Window(type, op.getHalf()), op.getTf32(), share, shares,
              [&](Value map, Value address, ValueRange coordinates) {
                Value destination = LLVM::AddrSpaceCastOp::create(
                    b, b.getPointerType(kClusterSpace), address);
@@ -93,6 +107,7 @@ static void copyWithThreads(ThreadBuilder &b, CopyInOp op, Value buffer,
 
   GlobalAddresses from(b, op.getMatrix(), op.getIndices(), fragment.threads());
   SharedAddresses to(b, buffer, type, fragment.threads());
+  int64_t corner = position(0, Window(type, op.getHalf()).firstColumn);
   if (op.getKind() == CopyKind::CpAsync) {
     Value zero = Int::index(b, 0);
     for (int64_t at : positions) {
@@ -101,7 +116,7 @@ static void copyWithThreads(ThreadBuilder &b, CopyInOp op, Value buffer,
       Value source = b.asMemRef(from.get(at), storage);
       nvgpu::DeviceAsyncCopyOp::create(
           b, b.getType<nvgpu::DeviceAsyncTokenType>(),
-          b.asMemRef(to.get(at), storage), zero, source, zero,
+          b.asMemRef(to.get(corner + at), storage), zero, source, zero,
           b.getIndexAttr(chunk), available, /*bypassL1=*/b.getUnitAttr());
     }
     return;
@@ -122,7 +137,7 @@ static void copyWithThreads(ThreadBuilder &b, CopyInOp op, Value buffer,
         .front();
   });
   for (auto [at, value] : llvm::zip_equal(positions, chunks))
-    LLVM::StoreOp::create(b, value, to.get(at), kChunkBytes);
+    LLVM::StoreOp::create(b, value, to.get(corner + at), kChunkBytes);
 }
 
 static Replacements lowerCopyIn(ThreadBuilder &b, CopyInOp op,
@@ -134,9 +149,9 @@ static Replacements lowerCopyIn(ThreadBuilder &b, CopyInOp op,
   }
   BufferType type = op.getBuffer().getType();
   int64_t threads = getThreadGroup(op).count;
-  Fragment fragment =
-      Fragment::blocked(type.getShape(), type.getContiguousDim(),
-                        getChunkElements(type), threads, threads);
+  Fragment fragment = Fragment::blocked(
+      Window(type, op.getHalf()).shape, type.getContiguousDim(),
+      getChunkElements(type), threads, threads);
   buildIf(b, b.isOwner(fragment.threads()),
           [&] { copyWithThreads(b, op, buffer, fragment); });
   return {};
@@ -144,8 +159,9 @@ static Replacements lowerCopyIn(ThreadBuilder &b, CopyInOp op,
 
 static Replacements lowerCopyOut(ThreadBuilder &b, CopyOutOp op,
                                  Adaptor<CopyOutOp> adaptor) {
+  BufferType type = op.getBuffer().getType();
   forEachBox(b, op.getMatrix(), op.getIndices(), adaptor.getBuffer().front(),
-             op.getBuffer().getType(), /*tf32=*/false, b.i32(0), 1,
+             type, Window(type), /*tf32=*/false, b.i32(0), 1,
              [&](Value map, Value address, ValueRange coordinates) {
                NVVM::CpAsyncBulkTensorSharedCTAToGlobalOp::create(
                    b, map, address, coordinates, /*l2CacheHint=*/Value(),

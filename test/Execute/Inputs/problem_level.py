@@ -11,6 +11,7 @@ import sys
 import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, TypeAlias
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Case:
     sizes: tuple[int, int, int] = (136, 200, 208)
     dynamic: bool = False
     attributes: str = ""
+    data: str = "integers"
 
 
 class Function:
@@ -92,10 +94,14 @@ class Function:
 
 
 Views = list[tuple[str, str]]
+# The value of any field of a Case.
+Field: TypeAlias = Any
 
 
 def listed(keyword: str, views: Views) -> str:
-    names, types = (", ".join(part) for part in zip(*views, strict=True)) if views else ("", "")
+    names, types = (
+        (", ".join(part) for part in zip(*views, strict=True)) if views else ("", "")
+    )
     return f"{keyword}({names} : {types})" if views else ""
 
 
@@ -113,7 +119,9 @@ def region(work: Map, leading: list[str], dialect: str) -> str:
             )
     results = ", ".join(f"%y{i}" for i in range(len(work.types)))
     label = f"^bb0({', '.join(arguments)}):" if arguments else ""
-    return f"{{\n{label}\n{code}\n{dialect}.yield {results} : {', '.join(work.types)}\n}}"
+    return (
+        f"{{\n{label}\n{code}\n{dialect}.yield {results} : {', '.join(work.types)}\n}}"
+    )
 
 
 def generic(operands: list[str], ins: Views, outs: Views, body: str) -> str:
@@ -147,14 +155,19 @@ def result_views(f: Function, case: Case) -> tuple[Views, Views]:
 def on_tiles(case: Case) -> Function:
     f = Function(case)
     factors: Views = []
-    prologues = ""
-    sides = ("a", [case.a], case.a_prologue, "mk"), ("b", case.b, case.b_prologue, "kn")
-    for side, matrices, prologue, dims in sides if case.a else ():
-        factors += [f.view(matrix, dims) for matrix in matrices]
-        if prologue:
-            inputs = listed("", [f.view(matrix, dims) for matrix in prologue.inputs])
-            body = region(prologue, [matrices[0].type], "tile")
-            prologues += f" prologue_{side}{inputs} {body}"
+
+    def add(side: str, matrices: tuple[Matrix, ...], prologue: Map | None) -> str:
+        dims = "mk" if side == "a" else "kn"
+        factors.extend(f.view(matrix, dims) for matrix in matrices)
+        if not prologue:
+            return ""
+        inputs = listed("", [f.view(matrix, dims) for matrix in prologue.inputs])
+        return (
+            f" prologue_{side}{inputs} {region(prologue, [matrices[0].type], 'tile')}"
+        )
+
+    prologues = add("a", (case.a,) if case.a else (), case.a_prologue)
+    prologues += add("b", case.b, case.b_prologue)
     inputs, outputs = result_views(f, case)
     around = f"{listed('inputs', inputs)} {listed('outputs', outputs)}"
     body = region(case.epilogue, sum_types(case), "tile")
@@ -212,7 +225,9 @@ def cast(op: str, source: str, target: str) -> Map:
 
 
 def combine(op: str, type_: str, other: str) -> Map:
-    return Map((type_,), f"%y0 = arith.{op} %x0, %x1 : {type_}", (Matrix(type_, other),))
+    return Map(
+        (type_,), f"%y0 = arith.{op} %x0, %x1 : {type_}", (Matrix(type_, other),)
+    )
 
 
 def gate(sum_: str) -> Map:
@@ -225,13 +240,15 @@ def negate(sum_: str) -> Map:
     return Map((sum_,), f"%y0 = arith.negf %x0 : {sum_}")
 
 
-def product(a: str, b: str, layout: str = "nt", sum_: str = "f32", **fields) -> Case:
+def product(
+    a: str, b: str, layout: str = "nt", sum_: str = "f32", **fields: Field
+) -> Case:
     lhs = Matrix(a, "mk" if layout[0] == "n" else "km")
     rhs = Matrix(b, "kn" if layout[1] == "n" else "nk")
     return replace(Case(negate(sum_), lhs, (rhs,)), **fields)
 
 
-def pair(type_: str, layout: str = "nt", sum_: str = "f32", **fields) -> Case:
+def pair(type_: str, layout: str = "nt", sum_: str = "f32", **fields: Field) -> Case:
     case = product(type_, type_, layout, sum_, **{"epilogue": gate(sum_), **fields})
     return replace(case, b=case.b * 2)
 
@@ -258,7 +275,15 @@ DEQUANTIZE = Map(
 %y0 = arith.mulf %wide, %x1 : f16""",
     (Matrix("f16", "n"),),
 )
-SHIFT = Map(("f16",), "%one = arith.constant 1.0 : f16\n%y0 = arith.addf %x0, %one : f16")
+# NaN at 0, which normal data has only in its padding.
+SIGN = Map(("f16",), "%size = math.absf %x0 : f16\n%y0 = arith.divf %x0, %size : f16")
+SHIFT = Map(
+    ("f16",), "%one = arith.constant 1.0 : f16\n%y0 = arith.addf %x0, %one : f16"
+)
+# With wgmma, so many tiles leave no room for a ring, and the prologue runs alone.
+CROWDED = Map(
+    ("f16",), "%y0 = arith.truncf %x9 : f64 to f16", (Matrix("f64", "mk"),) * 9
+)
 THREE_RESULTS = Map(
     ("f32", "f16", "f16"),
     """%y0 = arith.subf %x0, %x1 : f32
@@ -298,14 +323,20 @@ GROUPS = {
     "prologues": [
         product("f16", "f16", a_prologue=combine("mulf", "f16", "m")),
         product("f16", "f16", "tn", a_prologue=combine("mulf", "f16", "mk")),
+        product("f16", "f16", a_prologue=SIGN, data="normal"),
         product("f16", "f16", a_prologue=SHIFT, b_prologue=SHIFT),
-        product("f16", "f16", "nn", b_prologue=SHIFT, sizes=(70, 45, 100), dynamic=True),
+        product(
+            "f16", "f16", "nn", b_prologue=SHIFT, sizes=(70, 45, 100), dynamic=True
+        ),
         product("f16", "i8", b_prologue=DEQUANTIZE, epilogue=CAUSAL),
         product("f32", "bf16", "nn", a_prologue=cast("truncf", "f32", "bf16")),
         product("f16", "f32", "tn", a_prologue=cast("extf", "f16", "f32")),
         product("f32", "f64", "nn", "f64", a_prologue=cast("extf", "f32", "f64")),
-        product("f16", "f32", a_prologue=cast("extf", "f16", "f32"), attributes="{tf32}"),
+        product(
+            "f16", "f32", a_prologue=cast("extf", "f16", "f32"), attributes="{tf32}"
+        ),
         product("f16", "i8", sum_="i32", a_prologue=cast("fptosi", "f16", "i8")),
+        product("f16", "f16", a_prologue=CROWDED),
         product("f16", E4M3, a_prologue=cast("truncf", "f16", E4M3)),
         replace(
             product("f16", "i8", b_prologue=DEQUANTIZE, output="bmn"),
@@ -320,13 +351,13 @@ def run(case: Case, folder: Path, flags: list[str]) -> bool:
     function, reference = folder / "function.mlir", folder / "reference.mlir"
     function.write_text(str(tiles := on_tiles(case)))
     reference.write_text(str(in_linalg(case)))
-    command = ["gemm-run", function, "--check", f"--reference={reference}"]
-    command += ["--data=integers", *(f"--input={sizes}" for sizes in tiles.flags)]
+    command = ["gemm-run", str(function), "--check", f"--reference={reference}"]
+    command += [f"--data={case.data}", *(f"--input={sizes}" for sizes in tiles.flags)]
     return subprocess.run(command + flags, check=False).returncode == 0
 
 
 def assemble(case: Case, folder: Path, flags: list[str]) -> bool:
-    command = ["gemm-compile", "--emit=cubin", "-o", folder / "kernels.cubin", *flags]
+    command = ["gemm-compile", "--emit=cubin", "-o", f"{folder}/kernels.cubin", *flags]
     source = str(on_tiles(replace(case, sizes=(2048, 4096, 1040), dynamic=False)))
     result = subprocess.run(
         command, input=source, stderr=subprocess.PIPE, text=True, check=False

@@ -15,12 +15,17 @@ LogicalResult WriteOp::verify() {
 }
 
 LogicalResult CopyInOp::verify() {
+  BufferType type = getBuffer().getType();
+  if (getHalf())
+    type = type.getHalf();
+  if (!type)
+    return emitOpError("cannot fill this buffer in halves");
   if (static_cast<bool>(getBarriers()) != static_cast<bool>(getBarrierIndex()))
     return emitOpError("takes mbarriers and an index together");
   if (getBarriers() && getKind() != CopyKind::Tma)
     return emitOpError("only tma signals an mbarrier");
-  return verifyCopy(*this, getMatrix(), getIndices(), getBuffer().getType(),
-                    getKind(), getMulticast(), getTf32());
+  return verifyCopy(*this, getMatrix(), getIndices(), type, getKind(),
+                    getMulticast(), getTf32());
 }
 
 LogicalResult CopyOutOp::verify() {

@@ -101,8 +101,14 @@ LogicalResult StoreOp::verify() {
 }
 
 LogicalResult FetchOp::verify() {
-  return verifyCopy(*this, getMatrix(), getIndices(), getType(), getKind(),
-                    getMulticast(), getTf32());
+  BufferType each = getBeside() ? getType().getHalf() : getType();
+  if (!each)
+    return emitOpError("cannot fill this buffer in halves");
+  for (Value matrix : {getMatrix(), getBeside()})
+    if (matrix && failed(verifyCopy(*this, matrix, getIndices(), each,
+                                    getKind(), getMulticast(), getTf32())))
+      return failure();
+  return success();
 }
 
 //===----------------------------------------------------------------------===//

@@ -40,6 +40,16 @@ BufferType BufferType::withAtomBytes(int64_t bytes) const {
              getOrder(), getSwizzleBytes(), bytes);
 }
 
+BufferType BufferType::getHalf() const {
+  int64_t unit = getContiguousDim() == 1
+                     ? getPanelWidth()
+                     : getSwizzle().period() / getSwizzleBytes();
+  if (getColumns() % (2 * unit) != 0)
+    return nullptr;
+  return get(getContext(), getRows(), getColumns() / 2, getElementType(),
+             getOrder(), getSwizzleBytes(), getAtomBytes());
+}
+
 int64_t BufferType::getPanelWidth() const {
   return getSwizzleBytes() / getElementBytes(getElementType());
 }

@@ -103,6 +103,16 @@ SmallVector<MmaOp> findSiblingProducts(MmaOp first) {
   return products;
 }
 
+OpResult getAccumulatedResult(MmaOp mma) {
+  auto loop = dyn_cast<scf::ForOp>(mma->getParentOp());
+  auto carried = dyn_cast<BlockArgument>(mma.getAcc());
+  if (!loop || !carried || carried.getOwner() != loop.getBody() ||
+      !carried.hasOneUse() || !mma->hasOneUse() ||
+      loop.getTiedLoopYieldedValue(carried)->get() != mma)
+    return {};
+  return loop.getTiedLoopResult(carried);
+}
+
 Value buildTranspose(ImplicitLocOpBuilder &b, Value matrix) {
   auto order = llvm::to_vector(llvm::seq<unsigned>(getMemRefDim(matrix, 2)));
   std::swap(order.end()[-2], order.back());

@@ -45,6 +45,10 @@ mlir::Value roundToTF32(mlir::ImplicitLocOpBuilder &b, mlir::Value tile);
 /// A into sums of their own.
 llvm::SmallVector<MmaOp> findSiblingProducts(MmaOp first);
 
+/// The result of the loop around `mma` that it accumulates, if nothing else
+/// touches that sum.
+mlir::OpResult getAccumulatedResult(MmaOp mma);
+
 /// The dimension to treat as contiguous; rows, if the type does not tell.
 inline int guessContiguousDim(mlir::Value matrix) {
   return getContiguousDim(llvm::cast<mlir::MemRefType>(matrix.getType()))

@@ -19,6 +19,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dialect/Tile/Transforms/Broadcasts.h"
 #include "Dialect/Tile/Transforms/Builders.h"
 #include "Dialect/Tile/Transforms/Names.h"
 #include "Dialect/Tile/Transforms/Prologues.h"
@@ -179,9 +180,8 @@ FactorTiles::FactorTiles(ImplicitLocOpBuilder &b, Factor factor,
     matrices.push_back(operand.get());
   tiles.resize(matrices.size());
   for (Value input : OperandRange(factor.getInputs())) {
-    auto strides =
-        cast<MemRefType>(input.getType()).getStridesAndOffset().first;
-    bool isInvariant = strides[getMemRefDim(input, factor.getKDim())] == 0;
+    bool isInvariant =
+        llvm::is_contained(getBroadcastDims(input), factor.getKDim());
     matrices.push_back(input);
     tiles.push_back(isInvariant ? loadAt(b, input, Int::index(b, 0)) : Value());
   }

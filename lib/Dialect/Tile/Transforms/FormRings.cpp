@@ -82,9 +82,15 @@ static LogicalResult formRing(ArrayRef<FetchOp> fetches) {
   auto acquire = RingAcquireOp::create(b, types, ring);
   for (auto [each, buffer] : llvm::zip_equal(fetches, acquire.getBuffers())) {
     FetchOp fetch = each;
-    CopyInOp::create(b, fetch.getLoc(), fetch.getMatrix(), fetch.getIndices(),
-                     buffer, fetch.getKind(), fetch.getMulticastAttr(),
-                     fetch.getTf32(), Value(), Value());
+    auto copy = [&, to = buffer](Value matrix, IntegerAttr half) {
+      CopyInOp::create(b, fetch.getLoc(), matrix, fetch.getIndices(), to,
+                       fetch.getKind(), fetch.getMulticastAttr(),
+                       fetch.getTf32(), Value(), Value(), half);
+    };
+    Value right = fetch.getBeside();
+    copy(fetch.getMatrix(), right ? b.getI32IntegerAttr(0) : nullptr);
+    if (right)
+      copy(right, b.getI32IntegerAttr(1));
   }
   RingCommitOp::create(b, ring);
   auto wait = RingWaitOp::create(b, types, ring);

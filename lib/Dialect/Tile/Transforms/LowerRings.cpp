@@ -99,6 +99,19 @@ private:
 };
 } // namespace
 
+/// Whether the users of `buffer` are copies that fill each half of it once.
+static bool isFilledOnce(Value buffer) {
+  std::array<int, 2> fills{};
+  for (Operation *user : buffer.getUsers()) {
+    auto copy = dyn_cast<CopyInOp>(user);
+    if (!copy)
+      return false;
+    for (unsigned half : {0U, 1U})
+      fills[half] += copy.getHalf().value_or(half) == half;
+  }
+  return fills == std::array{1, 1};
+}
+
 static FailureOr<RingUse> analyze(RingAllocOp ring) {
   TileShape cluster = ring.getParentOp().getClusterShape();
   RingUse use;
@@ -114,12 +127,16 @@ static FailureOr<RingUse> analyze(RingAllocOp ring) {
     }
     if (!isa<RingAcquireOp>(op))
       continue;
-    for (Value buffer : op->getResults()) {
-      auto copy = buffer.hasOneUse() ? dyn_cast<CopyInOp>(*buffer.user_begin())
-                                     : nullptr;
-      if (!copy || copy.getKind() != kind.value_or(copy.getKind()))
-        return op->emitOpError("needs one 'tile.copy_in' for each buffer, all "
-                               "of one kind");
+    auto refuse = [&] {
+      return op->emitOpError("needs one 'tile.copy_in' for each buffer, all "
+                             "of one kind");
+    };
+    if (!llvm::all_of(op->getResults(), isFilledOnce))
+      return refuse();
+    for (Operation *user : op->getUsers()) {
+      auto copy = cast<CopyInOp>(user);
+      if (copy.getKind() != kind.value_or(copy.getKind()))
+        return refuse();
       kind = use.kind = copy.getKind();
       if (use.kind != CopyKind::Tma && op->getParentOfType<RoleOp>())
         return copy.emitOpError("only tma can fill a ring from a role");

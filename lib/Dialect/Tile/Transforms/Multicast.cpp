@@ -61,7 +61,8 @@ static void multicast(LaunchOp launch) {
   launch.walk([&](FetchOp fetch) {
     if (fetch.getKind() != CopyKind::Tma || !runsInLockstep(fetch))
       return;
-    BufferType type = fetch.getType();
+    BufferType type =
+        fetch.getBeside() ? fetch.getType().getHalf() : fetch.getType();
     int64_t lines = type.getShape()[1 - type.getContiguousDim()];
     SmallVector<int64_t> dims;
     for (int dim : {0, 1}) {

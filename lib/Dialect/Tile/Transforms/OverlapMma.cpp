@@ -62,16 +62,6 @@ static Value hasIterations(ImplicitLocOpBuilder &b, scf::ForOp loop) {
 // Asynchronous products
 //===----------------------------------------------------------------------===//
 
-/// The loop's result that `mma` accumulates, if nothing else touches that sum.
-static OpResult getAccumulatedResult(scf::ForOp loop, MmaOp mma) {
-  auto carried = dyn_cast<BlockArgument>(mma.getAcc());
-  if (!carried || carried.getOwner() != loop.getBody() ||
-      !carried.hasOneUse() || !mma->hasOneUse() ||
-      loop.getTiedLoopYieldedValue(carried)->get() != mma)
-    return {};
-  return loop.getTiedLoopResult(carried);
-}
-
 static void overlapAsync(Reader reader) {
   auto [loop, wait, release] = reader;
   auto ring = wait.getRing().getDefiningOp<RingAllocOp>();
@@ -82,8 +72,9 @@ static void overlapAsync(Reader reader) {
   loop.walk([&](MmaOp mma) { products.push_back(mma); });
   SmallVector<Value> sums;
   for (MmaOp mma : products) {
-    sums.push_back(getAccumulatedResult(loop, mma));
-    if (!sums.back() || mma.getA().getDefiningOp() != wait ||
+    sums.push_back(getAccumulatedResult(mma));
+    if (!sums.back() || mma->getParentOp() != loop ||
+        mma.getA().getDefiningOp() != wait ||
         mma.getB().getDefiningOp() != wait)
       return;
   }

@@ -2,6 +2,7 @@
 
 #include "Dialect/Tile/Transforms/Prologues.h"
 
+#include "Dialect/Tile/Transforms/Broadcasts.h"
 #include "Dialect/Tile/Transforms/Builders.h"
 
 using namespace mlir;
@@ -55,10 +56,7 @@ void splitPrologue(Factor factor, int dim) {
   factor.getOperands().front().set(result);
 }
 
-bool isBroadcast(Value matrix) {
-  return llvm::is_contained(
-      cast<MemRefType>(matrix.getType()).getStridesAndOffset().first, 0);
-}
+bool isBroadcast(Value matrix) { return !getBroadcastDims(matrix).empty(); }
 
 std::optional<SmallVector<OpOperand *>> findPrologueLoads(Value tile) {
   auto last = tile.getDefiningOp<MapOp>();

@@ -83,7 +83,8 @@ static Value getFetch(LoadOp load, BufferType type, CopyKind kind, bool round) {
       return fetch;
   OpBuilder b(load);
   return FetchOp::create(b, load.getLoc(), type, load.getMatrix(),
-                         load.getIndices(), kind, /*multicast=*/nullptr, round);
+                         load.getIndices(), /*beside=*/Value(), kind,
+                         /*multicast=*/nullptr, round);
 }
 
 /// Lets a prologue read a loaded tile from shared memory.

@@ -189,3 +189,16 @@ func.func @too_many_bytes(%i: i32) {
   }
   return
 }
+
+// -----
+
+func.func @half_a_panel(%any: memref<?x?xf16>, %i: index) {
+  %a = tile.require_aligned %any along 1 : memref<?x?xf16>
+  tile.launch {
+    %buffer = tile.alloc 1 : !tile.buffer<64x64xf16, row_major, swizzle = 128>
+    // expected-error @below {{cannot fill this buffer in halves}}
+    tile.copy_in %a[%i, %i], %buffer half 1 using tma
+        : memref<?x?xf16>, !tile.buffer<64x64xf16, row_major, swizzle = 128>
+  }
+  return
+}

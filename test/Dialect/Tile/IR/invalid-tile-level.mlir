@@ -436,3 +436,15 @@ func.func @convert_shape(%zero: f32) {
   }
   return
 }
+
+// -----
+
+func.func @half_a_panel(%any: memref<?x?xf16>, %i: index) {
+  %a = tile.require_aligned %any along 1 : memref<?x?xf16>
+  tile.launch {
+    // expected-error @below {{cannot fill this buffer in halves}}
+    %x = tile.fetch %a[%i, %i] beside(%a : memref<?x?xf16>) using tma
+        : memref<?x?xf16> -> !tile.buffer<64x64xf16, row_major, swizzle = 128>
+  }
+  return
+}

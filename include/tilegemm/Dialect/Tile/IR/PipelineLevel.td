@@ -76,7 +76,8 @@ def Tile_CopyInOp : Tile_DeviceOp<"copy_in", [AttrSizedOperandSegments]> {
     The asynchronous form of `tile.fetch`. Its buffer comes from
     `tile.ring.acquire`, and the copy ends with that slot's commit. Once rings
     are lowered, a TMA copy is issued by one thread and signals an mbarrier,
-    and other copies end with `tile.copy_in_wait`.
+    and other copies end with `tile.copy_in_wait`. With `half`, the copy fills
+    only the left (0) or right (1) half of the buffer's columns.
 
     ```mlir
     tile.copy_in %a[%m, %k], %buffer using tma multicast [1] signal %full[%i]
@@ -86,9 +87,10 @@ def Tile_CopyInOp : Tile_DeviceOp<"copy_in", [AttrSizedOperandSegments]> {
   let arguments = (ins Tile_Matrix:$matrix, Variadic<Index>:$indices,
     Tile_BufferType:$buffer, Tile_CopyKind:$kind,
     OptionalAttr<DenseI64ArrayAttr>:$multicast, UnitAttr:$tf32,
-    Optional<Tile_MBarriersType>:$barriers, Optional<I32>:$barrier_index);
+    Optional<Tile_MBarriersType>:$barriers, Optional<I32>:$barrier_index,
+    OptionalAttr<ConfinedAttr<I32Attr, [IntMinValue<0>, IntMaxValue<1>]>>:$half);
   let assemblyFormat = [{
-    $matrix `[` $indices `]` `,` $buffer `using` $kind
+    $matrix `[` $indices `]` `,` $buffer (`half` $half^)? `using` $kind
     (`multicast` $multicast^)? (`signal` $barriers^ `[` $barrier_index `]`)?
     attr-dict `:` type($matrix) `,` qualified(type($buffer))
   }];

@@ -240,12 +240,14 @@ def Tile_ConvertOp : Tile_DeviceOp<"convert", [Pure]> {
   let hasVerifier = 1;
 }
 
-def Tile_FetchOp : Tile_DeviceOp<"fetch"> {
+def Tile_FetchOp : Tile_DeviceOp<"fetch", [AttrSizedOperandSegments]> {
   let summary = "A `tile.load` whose result is in shared memory";
   let description = [{
     The matrix comes from `tile.require_aligned`, and the tile starts on 16
     bytes. `multicast` lists the cluster's dimensions along which all blocks
-    fetch the same tile. With `tf32`, elements arrive rounded to tf32.
+    fetch the same tile. With `tf32`, elements arrive rounded to tf32. With
+    `beside`, the right half of the buffer comes from that matrix, at the same
+    indices.
 
     ```mlir
     %x = tile.fetch %a[%m, %k] using tma
@@ -253,11 +255,13 @@ def Tile_FetchOp : Tile_DeviceOp<"fetch"> {
     ```
   }];
   let arguments = (ins Arg<Tile_Matrix, "", [MemRead]>:$matrix,
-    Variadic<Index>:$indices, Tile_CopyKind:$kind,
+    Variadic<Index>:$indices,
+    Arg<Optional<Tile_Matrix>, "", [MemRead]>:$beside, Tile_CopyKind:$kind,
     OptionalAttr<DenseI64ArrayAttr>:$multicast, UnitAttr:$tf32);
   let results = (outs Tile_BufferType:$result);
   let assemblyFormat = [{
-    $matrix `[` $indices `]` `using` $kind (`multicast` $multicast^)? attr-dict
+    $matrix `[` $indices `]` (`beside` `(` $beside^ `:` type($beside) `)`)?
+    `using` $kind (`multicast` $multicast^)? attr-dict
     `:` type($matrix) `->` qualified(type($result))
   }];
   let hasVerifier = 1;

@@ -50,6 +50,9 @@ def Tile_BufferType : Tile_Type<"Buffer", "buffer"> {
       return Swizzle::forRowBytes(getSwizzleBytes(), getAtomBytes());
     }
     BufferType withAtomBytes(int64_t bytes) const;
+    /// The type of half of the columns; null unless each half has whole panels
+    /// and whole swizzle patterns.
+    BufferType getHalf() const;
     int64_t getBytes() const;
     /// The swizzle follows address bits, so a buffer starts on its period.
     int64_t getAlignment() const { return getSwizzle().period(); }
