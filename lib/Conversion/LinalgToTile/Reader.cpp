@@ -179,6 +179,9 @@ Value Reader::readReshape(Value tensor, const Polynomials &indices) {
       return stop(Need{Need::Stored, source, ""});
   }
   Value source = getReshapeSource(tensor);
+  if (isa_and_present<linalg::FillOp, tensor::EmptyOp, arith::ConstantOp>(
+          source.getDefiningOp()))
+    return read(source, Polynomials(tensors.getSizes(source).size()));
   std::optional<Polynomials> inner = reshape(tensor, source, indices);
   return inner ? read(source, *inner) : nullptr;
 }

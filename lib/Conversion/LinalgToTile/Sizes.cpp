@@ -4,6 +4,8 @@
 
 #include "tilegemm/Runtime/ABI.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace tilegemm::tile;
 
@@ -143,6 +145,15 @@ void Sizes::requireEqual(const Polynomial &lhs, const Polynomial &rhs,
   Value left = materialize(first), right = materialize(second);
   RequireEqualOp::create(b, left, right, message.str());
 
+  // 24 n = 96 q, from a reshape, says that n is 4 q.
+  uint64_t common = 0;
+  for (const Polynomial &side : {first, second})
+    for (int64_t factor : llvm::make_second_range(side.getTerms()))
+      common = std::gcd(common, llvm::AbsoluteValue(factor));
+  if (!first.hasNegativeFactor() && !second.hasNegativeFactor()) {
+    first = first.divide(static_cast<int64_t>(common)).first;
+    second = second.divide(static_cast<int64_t>(common)).first;
+  }
   // The newer variable gives way, so that chains of equalities stay short.
   if (first.getVariable() > second.getVariable())
     std::swap(first, second);

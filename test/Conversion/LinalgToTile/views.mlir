@@ -70,6 +70,18 @@ func.func @dynamic_rows_flattened(%x: tensor<?x?x40xf16>, %w: !w, %residual: ten
   return %y : tensor<?x?x24xf32>
 }
 
+// CHECK-LABEL: @dynamic_columns_split
+//       CHECK: tile.gemm
+func.func @dynamic_columns_split(%x: !x, %w: tensor<40x?xf16>, %c: tensor<20x?xf32>) -> tensor<20x?x8xf32> {
+  %c1 = arith.constant 1 : index
+  %c8 = arith.constant 8 : index
+  %sums = linalg.matmul ins(%x, %w : !x, tensor<40x?xf16>) outs(%c : tensor<20x?xf32>) -> tensor<20x?xf32>
+  %columns = tensor.dim %sums, %c1 : tensor<20x?xf32>
+  %heads = arith.divsi %columns, %c8 : index
+  %y = tensor.expand_shape %sums [[0], [1, 2]] output_shape [20, %heads, 8] : tensor<20x?xf32> into tensor<20x?x8xf32>
+  return %y : tensor<20x?x8xf32>
+}
+
 // No row of 20 lies within a row of 24.
 // CHECK-LABEL: @uneven_reshape
 //       CHECK: tile.gemm
