@@ -13,8 +13,9 @@ using namespace tilegemm;
 using namespace tilegemm::tile;
 
 constexpr StringLiteral kOptionalPasses[] = {
-    "tile-multicast",    "tile-subtile-epilogue", "tile-stage-stores",
-    "tile-fit-swizzles", "tile-specialize-warps", "tile-pipeline-loops",
+    "tile-simplify-broadcasts", "tile-multicast",   "tile-subtile-epilogue",
+    "tile-stage-stores",        "tile-merge-mma",   "tile-fit-swizzles",
+    "tile-specialize-warps",    "tile-hoist-loads", "tile-pipeline-loops",
     "tile-overlap-mma"};
 
 namespace {
@@ -85,6 +86,7 @@ void tilegemm::buildGemmToNVVMPipeline(OpPassManager &passes,
   buildGemmToTilePipeline(passes, options);
   passes.addPass(createPrepareOperandsPass());
   passes.addPass(createShareLaunchesPass());
+  addOptional(createSimplifyBroadcastsPass());
   passes.addPass(createDistributeWorkPass());
   passes.addPass(createCSEPass());
   passes.addPass(createPromoteToSharedPass());
@@ -95,9 +97,11 @@ void tilegemm::buildGemmToNVVMPipeline(OpPassManager &passes,
 
   passes.addPass(createLowerConversionsPass());
   passes.addPass(createLoadFragmentsPass());
+  addOptional(createMergeMmaPass());
   addOptional(createFitSwizzlesPass());
   passes.addPass(createFormRingsPass());
   addOptional(createSpecializeWarpsPass());
+  addOptional(createHoistLoadsPass());
   addOptional(createPipelineLoopsPass());
   addOptional(createOverlapMmaPass());
   // Not sooner: it would unroll a loop of one iteration before it had a ring.

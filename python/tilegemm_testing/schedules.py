@@ -16,11 +16,13 @@ TARGETS = {
 }
 
 OPTIONAL_PASSES = [
+    "tile-simplify-broadcasts",
     "tile-multicast",
     "tile-subtile-epilogue",
     "tile-stage-stores",
     "tile-fit-swizzles",
     "tile-specialize-warps",
+    "tile-hoist-loads",
     "tile-pipeline-loops",
     "tile-overlap-mma",
 ]

@@ -34,6 +34,15 @@ static std::string findLibdevice() {
   return {};
 }
 
+/// These reduce their operands in loops. A copy for each of a thread's elements
+/// would take seconds to compile, and spill.
+static bool isLong(const llvm::Function &function) {
+  StringRef name = function.getName();
+  name.consume_back("f");
+  return llvm::is_contained({"__nv_sin", "__nv_cos", "__nv_tan", "__nv_fmod"},
+                            name);
+}
+
 static LLVM::CallOp findLibraryCall(gpu::GPUModuleOp kernels) {
   LLVM::CallOp found;
   kernels.walk([&](LLVM::CallOp call) {
@@ -75,8 +84,15 @@ LogicalResult tile::linkLibdevice(gpu::GPUModuleOp kernels,
   if (llvm::Linker::linkModules(module, std::move(library),
                                 llvm::Linker::LinkOnlyNeeded, internalize))
     return fail(path + " cannot be linked");
-  for (llvm::Function &function : module)
-    if (function.isDeclaration() && function.getName().starts_with("__nv_"))
+  for (llvm::Function &function : module) {
+    if (!function.getName().starts_with("__nv_"))
+      continue;
+    if (function.isDeclaration())
       return fail(path + " lacks " + function.getName());
+    if (isLong(function)) {
+      function.removeFnAttr(llvm::Attribute::AlwaysInline);
+      function.addFnAttr(llvm::Attribute::NoInline);
+    }
+  }
   return success();
 }

@@ -72,11 +72,11 @@ Value GlobalAddresses::get(int64_t position) {
 }
 
 Int GlobalAddresses::isInside(int64_t position) {
-  Int inside(b, batchIsInside);
-  for (int dim : {0, 1})
-    inside =
-        inside & (Int(b, first[dim]) + coordinate(position, dim) < sizes[dim]);
-  return inside;
+  return hasBatch() & isInside(position, 0) & isInside(position, 1);
+}
+
+Int GlobalAddresses::isInside(int64_t position, int dim) {
+  return Int(b, first[dim]) + coordinate(position, dim) < sizes[dim];
 }
 
 SharedAddresses::SharedAddresses(ThreadBuilder &b, Value buffer,

@@ -21,6 +21,11 @@ public:
   mlir::Value get(int64_t position);
   /// Whether that element lies inside the matrix.
   Int isInside(int64_t position);
+  /// The same for its row (0) or column (1) alone.
+  Int isInside(int64_t position, int dim);
+  /// Whether the matrix has the tile's batch, and any rows (0) or columns (1).
+  Int hasBatch() { return {b, batchIsInside}; }
+  Int hasAny(int dim) { return Int(b, sizes[dim]).equals(0).equals(0); }
 
 private:
   ThreadBuilder &b;

@@ -39,13 +39,38 @@ static Replacements lowerIota(ThreadBuilder &b, IotaOp op, Adaptor<IotaOp>) {
   return {values};
 }
 
-/// Whether one instruction does `op` for two elements that share a register.
+static bool extendsBF16(Operation *op) {
+  return isa<arith::ExtFOp>(op) && op->getOperand(0).getType().isBF16() &&
+         op->getResult(0).getType().isF32();
+}
+
+/// Whether `op` can work on two elements that share a register.
 static bool hasPairedForm(Operation *op) {
-  return isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::NegFOp,
-             arith::MaximumFOp, arith::MinimumFOp, arith::MaxNumFOp,
-             arith::MinNumFOp, arith::TruncFOp, math::AbsFOp>(op) &&
-         op->getResult(0).getType().isFloat(16) &&
-         !op->getOperand(0).getType().isF64();
+  return extendsBF16(op) ||
+         (isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::NegFOp,
+              arith::MaximumFOp, arith::MinimumFOp, arith::MaxNumFOp,
+              arith::MinNumFOp, arith::TruncFOp, math::AbsFOp>(op) &&
+          op->getResult(0).getType().isFloat(16) &&
+          !op->getOperand(0).getType().isF64());
+}
+
+/// Hides where `pair` comes from. LLVM would split a truncation whose halves
+/// are used apart. Single conversions to bf16 are slow, and ptxas joins those
+/// to f16 again, but above the wait for the wgmma that they read.
+static Value keepTogether(ThreadBuilder &b, Value pair) {
+  Value bits = b.bitcast(pair, b.getI32Type());
+  auto same = LLVM::InlineAsmOp::create(
+      b, bits.getType(), bits, "", "=r,0", /*has_side_effects=*/false,
+      /*is_align_stack=*/false, LLVM::TailCallKind::None,
+      /*asm_dialect=*/nullptr, /*operand_attrs=*/nullptr);
+  return b.bitcast(same.getRes(), pair.getType());
+}
+
+/// One instruction for each half, where LLVM takes two for the upper.
+static SmallVector<Value> extendBF16Pair(ThreadBuilder &b, Value pair) {
+  Int bits(b, b.bitcast(pair, b.getI32Type()));
+  return {b.bitcast(bits << 16, b.getF32Type()),
+          b.bitcast(bits & -0x10000, b.getF32Type())};
 }
 
 static void cloneForPair(ThreadBuilder &b, Operation *op,
@@ -57,9 +82,17 @@ static void cloneForPair(ThreadBuilder &b, Operation *op,
                                    pair[1].lookupOrDefault(operand)});
   });
   Value result = op->getResult(0);
-  Operation *paired = clone(b, op, twoOf(result), operands);
-  for (auto [mapping, half] :
-       llvm::zip_equal(pair, b.unpack(paired->getResults())))
+  SmallVector<Value> halves;
+  if (extendsBF16(op)) {
+    halves = extendBF16Pair(b, operands.front());
+  } else {
+    Value both = clone(b, op, twoOf(result), operands)->getResult(0);
+    if (isa<arith::TruncFOp>(op) &&
+        !llvm::all_of(op->getUsers(), llvm::IsaPred<YieldOp>))
+      both = keepTogether(b, both);
+    halves = b.unpack(both);
+  }
+  for (auto [mapping, half] : llvm::zip_equal(pair, halves))
     mapping.map(result, half);
 }
 

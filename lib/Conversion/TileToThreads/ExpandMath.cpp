@@ -137,12 +137,22 @@ static Value applyFormula(ImplicitLocOpBuilder &b, Operation *op,
           return x * (1 / *divisor);
         if (approximate)
           return buildRoughReciprocal(y) * x;
-        if (grade == Grade::F32)
-          return nullptr;
         return divisor ? buildQuotient(x, *divisor, grade)
                        : buildQuotient(x, y, grade);
       })
       .Default(nullptr);
+}
+
+/// `x > c or NaN ? x : c`, as front ends write ReLU, is one instruction, even
+/// for a pair of halves; unless c is -0, over which the maximum would choose
+/// +0.
+static bool isMaximum(arith::SelectOp op) {
+  auto comparison = op.getCondition().getDefiningOp<arith::CmpFOp>();
+  APFloat bound(0.0);
+  return comparison && comparison.getPredicate() == arith::CmpFPredicate::UGT &&
+         llvm::equal(comparison.getOperands(), op.getOperands().drop_front()) &&
+         matchPattern(op.getFalseValue(), m_ConstantFloat(&bound)) &&
+         !bound.isNaN() && !bound.isNegZero() && !op.getType().isFloat(8);
 }
 
 /// The results of `op` from simpler ops on `operands`, of any type; or none.
@@ -156,6 +166,11 @@ static SmallVector<Value> decompose(ImplicitLocOpBuilder &b, Operation *op,
       })
       .Case([&](math::FPowIOp power) {
         return Values{expandWholePower(b, x, power.getRhs())};
+      })
+      .Case([&](arith::SelectOp select) {
+        return isMaximum(select) ? Values{arith::MaximumFOp::create(
+                                       b, operands[1], operands[2])}
+                                 : Values();
       })
       .Case([&](math::SincosOp) {
         return Values{x.apply<math::SinOp>(), x.apply<math::CosOp>()};

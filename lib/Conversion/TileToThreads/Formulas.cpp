@@ -158,7 +158,9 @@ Real tile::buildErf(Real x, Grade grade) {
                   ArrayRef<double> logarithm) {
     Real near = x * polynomial(x * x, series);
     Real far = x.like(1) - rough<math::Exp2Op>(polynomial(x.abs(), logarithm));
-    return far.withSignOf(x).unless(x.abs() < limit, near);
+    // The series keeps x's sign, which LLVM would dig out of an f16.
+    return far.withSignOf(grade == Grade::F16 ? near : x)
+        .unless(x.abs() < limit, near);
   };
   if (grade == Grade::F16)
     return join(0x1p-7, {2 * std::numbers::inv_sqrtpi},
@@ -199,12 +201,40 @@ Real tile::buildQuotient(Real x, Real y, Grade grade) {
                          residue.fma(reciprocal, quotient));
 }
 
+/// With the nearest reciprocal, one correction by the exact residue rounds an
+/// f32 quotient rightly. The scales keep that so for subnormal quotients.
+static Real buildF32Quotient(Real x, double y) {
+  constexpr double kLargestDivisor = 0x1p18;
+  double reciprocal = static_cast<float>(1 / y);
+  if (std::abs(y) < 1 || std::abs(y) > kLargestDivisor)
+    return x / y;
+  Real quotient = x * reciprocal;
+  if (y == std::floor(y)) {
+    // Rounding the correction by itself leaves a tie exact.
+    Real residue = (-quotient).fma(y, x);
+    return quotient.unless(
+        residue.isNonzero(),
+        (residue * (reciprocal * 0x1p20)).fma(0x1p-20, quotient));
+  }
+  Int small = x.abs() < 1;
+  Real residue = (-quotient).fma(x.like(y).unless(small, y * 0x1p32),
+                                 scaleIf(small, x, 0x1p32));
+  return quotient.unless(
+      residue.isNonzero(),
+      residue.fma(x.like(reciprocal).unless(small, reciprocal * 0x1p-32),
+                  quotient));
+}
+
 Real tile::buildQuotient(Real x, double y, Grade grade) {
   auto reciprocal = static_cast<float>(1 / y);
-  if (grade == Grade::F32 || !std::isnormal(reciprocal))
+  if (!std::isnormal(reciprocal))
     return buildQuotient(x, x.like(y), grade);
+  if (reciprocal == 1 / y)
+    return x * reciprocal;
+  if (grade == Grade::F32)
+    return buildF32Quotient(x, y);
   // Only an even divisor can make a tie of f16.
-  if (grade == Grade::BF16 || std::fmod(y, 2) != 0 || reciprocal == 1 / y)
+  if (grade == Grade::BF16 || std::fmod(y, 2) != 0)
     return x * reciprocal;
   // With two parts of one sign, zeros and infinities come out right.
   float head =

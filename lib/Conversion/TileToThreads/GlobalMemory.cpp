@@ -1,11 +1,15 @@
 //===- GlobalMemory.cpp - Loads and stores of tiles -----------------------===//
 //
 // Each thread moves its own values, in runs of up to 16 bytes if the matrix is
-// aligned. Such a run lies wholly inside the matrix or wholly outside.
+// aligned. Such a run lies wholly inside the matrix or wholly outside. Where
+// a stride of 0 repeats elements, a thread loads each once.
+//
+// Each access is alone in its `scf.if`, which ptxas turns into a predicate.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/TileToThreads/Addresses.h"
+#include "Dialect/Tile/Transforms/Broadcasts.h"
 
 using namespace mlir;
 using namespace tilegemm;
@@ -19,6 +23,15 @@ static ValueRuns getRuns(Op access, Type tile) {
                                 dim ? getChunkElements(tile) : 1);
 }
 
+/// Whether constants say that the tile ends within the matrix along `dim`.
+static bool isKnownInside(LoadOp op, int dim) {
+  int64_t index = getMemRefDim(op.getMatrix(), dim);
+  int64_t size = op.getMatrix().getType().getDimSize(index);
+  std::optional<int64_t> start = getConstantIntValue(op.getIndices()[index]);
+  return start && ShapedType::isStatic(size) && *start >= 0 &&
+         *start + op.getType().getDimSize(dim) <= size;
+}
+
 static Replacements lowerLoad(ThreadBuilder &b, LoadOp op,
                               const ValueRuns &runs) {
   Fragment fragment = getFragment(op.getType());
@@ -28,18 +41,39 @@ static Replacements lowerLoad(ThreadBuilder &b, LoadOp op,
   Type runType =
       runs.length == 1 ? storage : VectorType::get(runs.length, storage);
   Value zeros = arith::ConstantOp::create(b, b.getZeroAttr(runType));
+  SmallVector<int> repeated = getBroadcastDims(op.getMatrix());
 
+  auto loadRun = [&](int64_t position) {
+    Int exists = addresses.hasBatch();
+    for (int dim : {0, 1})
+      exists = exists & (llvm::is_contained(repeated, dim)
+                             ? addresses.hasAny(dim)
+                             : addresses.isInside(position, dim));
+    Value address = addresses.get(position);
+    return buildIfElse(
+               b, exists,
+               [&] {
+                 return SmallVector<Value>{LLVM::LoadOp::create(
+                     b, runType, address,
+                     runs.length * getElementBytes(storage))};
+               },
+               [&] { return SmallVector<Value>{zeros}; })
+        .front();
+  };
+
+  DenseMap<int64_t, Value> loaded;
   SmallVector<Value> values(fragment.values().size());
   for (int64_t start : runs.starts) {
-    int64_t position = fragment.values()(start);
-    Value address = addresses.get(position);
-    ValueRange run = buildIfElse(
-        b, addresses.isInside(position),
-        [&] {
-          return SmallVector<Value>{LLVM::LoadOp::create(
-              b, runType, address, runs.length * getElementBytes(storage))};
-        },
-        [&] { return SmallVector<Value>{zeros}; });
+    int64_t position = fragment.values()(start), source = position;
+    for (int dim : repeated)
+      source -= along(dim, coordinate(position, dim));
+    if (!loaded.contains(source))
+      loaded[source] = loadRun(source);
+    Value run = loaded[source];
+    for (int dim : repeated)
+      if (!isKnownInside(op, dim))
+        run = arith::SelectOp::create(b, addresses.isInside(position, dim), run,
+                                      zeros);
     llvm::copy(b.unpack(run), getRun(values, runs, start).begin());
   }
   return {b.pack(values, op.getType())};

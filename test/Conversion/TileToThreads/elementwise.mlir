@@ -34,4 +34,20 @@ module attributes {tile.target = "sm_80"} {
     }
     return
   }
+
+  // CHECK-LABEL: @halves_go_in_pairs
+  //       CHECK: arith.mulf {{.*}} : vector<2xf16>
+  //   CHECK-NOT: arith.mulf
+  func.func @halves_go_in_pairs(%a: memref<8x8xf16>, %i: index) {
+    tile.launch clusters(%i) threads(32) {
+      %x = tile.load %a[%i, %i] : memref<8x8xf16> -> tensor<8x8xf16, #quads>
+      %y = tile.map %x : (tensor<8x8xf16, #quads>) -> tensor<8x8xf16, #quads> {
+      ^bb0(%element: f16):
+        %square = arith.mulf %element, %element : f16
+        tile.yield %square : f16
+      }
+      tile.store %y, %a[%i, %i] : tensor<8x8xf16, #quads>, memref<8x8xf16>
+    }
+    return
+  }
 }

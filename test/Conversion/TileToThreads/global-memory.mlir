@@ -33,4 +33,29 @@ module attributes {tile.target = "sm_80"} {
     }
     return
   }
+
+  // Four columns of one element. The tile may still pass the matrix's edge.
+  //   CHECK-LABEL: @repeated_elements_are_loaded_once
+  //         CHECK: llvm.load
+  //     CHECK-NOT: llvm.load
+  // CHECK-COUNT-4: arith.select
+  func.func @repeated_elements_are_loaded_once(%a: memref<?x?xf32, strided<[1, 0]>>, %d: memref<?x?xf32>, %i: index) {
+    tile.launch clusters(%i) threads(32) {
+      %x = tile.load %a[%i, %i] : memref<?x?xf32, strided<[1, 0]>> -> !tile
+      tile.store %x, %d[%i, %i] : !tile, memref<?x?xf32>
+    }
+    return
+  }
+
+  // CHECK-LABEL: @and_not_masked_within_the_matrix
+  //       CHECK: llvm.load
+  //   CHECK-NOT: {{llvm.load|arith.select}}
+  func.func @and_not_masked_within_the_matrix(%a: memref<?x4xf32, strided<[1, 0]>>, %d: memref<?x?xf32>, %i: index) {
+    %c0 = arith.constant 0 : index
+    tile.launch clusters(%i) threads(32) {
+      %x = tile.load %a[%i, %c0] : memref<?x4xf32, strided<[1, 0]>> -> !tile
+      tile.store %x, %d[%i, %i] : !tile, memref<?x?xf32>
+    }
+    return
+  }
 }

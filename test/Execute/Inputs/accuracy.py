@@ -146,7 +146,19 @@ FORMULAS = [
 OTHERS = [
     *(
         unary(name, getattr(math, name), ulps(4))
-        for name in "sin cos tan asin acos atan sinh asinh acosh cbrt expm1".split()
+        for name in [
+            "sin",
+            "cos",
+            "tan",
+            "asin",
+            "acos",
+            "atan",
+            "sinh",
+            "asinh",
+            "acosh",
+            "cbrt",
+            "expm1",
+        ]
     ),
     unary("cosh", lambda x: math.cosh(x) if not abs(x) > 710.4 else inf, ulps(4)),
     unary("atanh", lambda x: x * inf if abs(x) == 1 else math.atanh(x), ulps(4)),
@@ -191,6 +203,12 @@ OTHERS = [
         lambda x, _: min(max(x, 1), 6),
         EXACT,
     ),
+    Case(
+        "%c = arith.constant 0.0 : !t %p = arith.cmpf ugt, %x, %c : !t "
+        "%r = arith.select %p, %x, %c : !t",
+        lambda x, _: 0.0 if x <= 0 else x,
+        EXACT,
+    ),
     # The product is rounded before the sum.
     Case(
         "%p = arith.mulf %x, %x : !t %r = arith.addf %p, %y : !t",
@@ -204,7 +222,9 @@ def draw(count: int) -> list[float]:
     """Values of every size, and more where activations bend."""
     values = []
     for _ in range(count // 4):
-        anywhere = math.ldexp(random.uniform(-1, 1), random.randint(LEAST - BITS, GREATEST))
+        anywhere = math.ldexp(
+            random.uniform(-1, 1), random.randint(LEAST - BITS, GREATEST)
+        )
         values += [anywhere, random.uniform(-1.5, 1.5), random.uniform(-5, 5)]
         values.append(random.uniform(-160, 160))
     return [nearest(value) for value in values]
@@ -243,5 +263,7 @@ def check(cases: list[Case], xs: list[float]) -> bool:
 
 
 random.seed(0)
-samples = every_value() if DTYPE in ("f16", "bf16") else draw(1 << 15 if BITS == 24 else 512)
+samples = (
+    every_value() if DTYPE in ("f16", "bf16") else draw(1 << 15 if BITS == 24 else 512)
+)
 sys.exit(0 if check(FORMULAS, samples) & check(OTHERS, draw(512)) else 1)

@@ -2,8 +2,9 @@
 # The arguments go to gemm-run.
 set -eux
 
-passes=(tile-multicast tile-subtile-epilogue tile-stage-stores tile-fit-swizzles
-  tile-specialize-warps tile-pipeline-loops tile-overlap-mma)
+passes=(tile-simplify-broadcasts tile-multicast tile-subtile-epilogue tile-stage-stores
+  tile-fit-swizzles tile-specialize-warps tile-hoist-loads tile-pipeline-loops
+  tile-overlap-mma)
 all=$(IFS=, && echo "${passes[*]}")
 
 # Without roles, a TMA ring is left to the software pipeliner, or to nothing.

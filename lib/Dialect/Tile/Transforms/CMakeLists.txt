@@ -11,6 +11,7 @@ add_tilegemm_library(TileGemmTransforms MLIR
   LoadFragments.cpp
   LowerConversions.cpp
   LowerRings.cpp
+  MergeMma.cpp
   Multicast.cpp
   OverlapMma.cpp
   PipelineLoops.cpp

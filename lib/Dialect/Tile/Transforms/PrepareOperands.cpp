@@ -17,6 +17,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dialect/Tile/Transforms/Broadcasts.h"
 #include "Dialect/Tile/Transforms/Builders.h"
 #include "Target/Instruction.h"
 
@@ -39,23 +40,60 @@ namespace {
 struct Uses {
   /// The loads that feed products, by matrix and the dimension to align.
   llvm::MapVector<std::pair<Value, int>, SmallVector<LoadOp>> operands;
-  SetVector<Value> loaded, stored;
+  /// The other matrices that are loaded, and those among them that a prologue
+  /// broadcasts.
+  SetVector<Value> loaded, inPrologues;
+  /// The loaded matrices that wide accesses would help.
+  SetVector<Value> wide;
+  SetVector<Value> stored;
 };
 
 enum class Alignment { Never, Maybe, Always };
 } // namespace
 
-/// Whether `load` feeds a product, and if so the dimension to align it along.
-static std::optional<int> getOperandDim(LoadOp load, ScheduleAttr schedule) {
-  for (OpOperand &use : load->getUses()) {
-    if (!isa<MmaOp>(use.getOwner()) || use.getOperandNumber() > 1)
-      continue;
-    if (schedule && schedule.getMma() &&
-        needsKMajor(*schedule.getMma(), load.getType().getElementType()))
-      return use.getOperandNumber() == 0 ? 1 : 0;
-    return guessContiguousDim(load.getMatrix());
+/// The use as a product's a or b that `load` reaches, directly or else through
+/// maps; or null.
+static OpOperand *findUseAsFactor(LoadOp load) {
+  SetVector<Value> tiles;
+  tiles.insert(load);
+  for (size_t i = 0; i < tiles.size(); ++i) {
+    for (OpOperand &use : tiles[i].getUses()) {
+      if (isa<MmaOp>(use.getOwner()) && use.getOperandNumber() < 2)
+        return &use;
+      if (isa<MapOp>(use.getOwner()))
+        tiles.insert_range(use.getOwner()->getResults());
+    }
   }
-  return std::nullopt;
+  return nullptr;
+}
+
+static void recordLoad(LoadOp load, LaunchOp launch, Uses &uses) {
+  Value matrix = load.getMatrix();
+  int dim = guessContiguousDim(matrix);
+  bool broadcasts = !getBroadcastDims(matrix).empty();
+  OpOperand *factor = findUseAsFactor(load);
+  int kDim = factor && factor->getOperandNumber() == 1 ? 0 : 1;
+  bool direct = factor && factor->get() == load;
+  if (direct || (factor && !broadcasts)) {
+    ScheduleAttr schedule = launch.getScheduleAttr();
+    bool kMajor =
+        direct && schedule && schedule.getMma() &&
+        needsKMajor(*schedule.getMma(), load.getType().getElementType());
+    uses.operands[{matrix, kMajor ? kDim : dim}].push_back(load);
+    return;
+  }
+  uses.loaded.insert(matrix);
+  if (factor)
+    uses.inPrologues.insert(matrix);
+  // A thread holds neighbours along K in a factor, along a row in a sum, and
+  // otherwise as the result lies. A vector across that has none to load at
+  // once.
+  bool multiplies = factor || !uses.operands.empty();
+  int neighbours = multiplies || uses.stored.empty()
+                       ? kDim
+                       : guessContiguousDim(uses.stored.front());
+  if (!broadcasts || dim == neighbours)
+    uses.wide.insert(matrix);
 }
 
 /// Whether a loop around both ops may take one of them to a tile that the other
@@ -106,19 +144,15 @@ static FailureOr<Uses> collectUses(LaunchOp launch) {
   });
   Uses uses;
   for (auto [index, op] : llvm::enumerate(accesses)) {
-    if (auto store = dyn_cast<StoreOp>(op)) {
-      if (failed(verifyOrder(store, ArrayRef(accesses).take_front(index),
-                             ArrayRef(accesses).drop_front(index + 1))))
-        return failure();
-      uses.stored.insert(store.getMatrix());
+    auto store = dyn_cast<StoreOp>(op);
+    if (!store)
       continue;
-    }
-    auto load = cast<LoadOp>(op);
-    if (std::optional<int> dim = getOperandDim(load, launch.getScheduleAttr()))
-      uses.operands[{load.getMatrix(), *dim}].push_back(load);
-    else
-      uses.loaded.insert(load.getMatrix());
+    if (failed(verifyOrder(store, ArrayRef(accesses).take_front(index),
+                           ArrayRef(accesses).drop_front(index + 1))))
+      return failure();
+    uses.stored.insert(store.getMatrix());
   }
+  launch.walk([&](LoadOp load) { recordLoad(load, launch, uses); });
   return uses;
 }
 
@@ -130,22 +164,37 @@ static bool isInWorkspace(Value matrix) {
                        llvm::IsaPred<func::ReturnOp, memref::CastOp>);
 }
 
+/// Whether `matrix` is part of a constant, which the runtime keeps by itself.
+static bool isInConstant(Value matrix) {
+  auto address = getRootMemRef(matrix).getDefiningOp<memref::GetGlobalOp>();
+  auto global = address
+                    ? SymbolTable::lookupNearestSymbolFrom<memref::GlobalOp>(
+                          address, address.getNameAttr())
+                    : nullptr;
+  return global && global.getAlignment().value_or(0) >= kChunkBytes;
+}
+
 static LogicalResult requireDisjoint(ImplicitLocOpBuilder &b,
                                      const Uses &uses) {
+  SetVector<Value> factors;
+  for (const auto &[operand, loads] : uses.operands)
+    factors.insert(operand.first);
+  factors.set_union(uses.inPrologues);
   for (auto [index, written] : llvm::enumerate(uses.stored)) {
     auto require = [&](Value other, bool orSame) {
       if (getRootMemRef(other) == getRootMemRef(written) ||
-          (!isInWorkspace(written) && !isInWorkspace(other)))
+          (!isInWorkspace(written) && !isInWorkspace(other) &&
+           !isInConstant(other)))
         RequireDisjointOp::create(b, written, other, orSame);
     };
-    for (const auto &[operand, loads] : uses.operands) {
-      if (operand.first == written)
+    for (Value factor : factors) {
+      if (factor == written)
         return emitError(b.getLoc(), "a product's result cannot be stored in "
                                      "one of its operands");
-      require(operand.first, /*orSame=*/false);
+      require(factor, /*orSame=*/false);
     }
     for (Value other : uses.loaded)
-      if (other != written)
+      if (other != written && !factors.contains(other))
         require(other, /*orSame=*/true);
     for (Value other : uses.stored.getArrayRef().take_front(index))
       require(other, /*orSame=*/false);
@@ -220,7 +269,9 @@ static Alignment classify(Value matrix, int dim) {
         return ShapedType::isStatic(n) && n % chunk != 0;
       }))
     return Alignment::Never;
-  bool known = isInWorkspace(matrix) && offset == 0 && strides[unit] == 1 &&
+  bool known = (isInWorkspace(matrix) || isInConstant(matrix)) &&
+               ShapedType::isStatic(offset) && offset % chunk == 0 &&
+               strides[unit] == 1 &&
                llvm::none_of(multiples, ShapedType::isDynamic);
   return known ? Alignment::Always : Alignment::Maybe;
 }
@@ -330,8 +381,8 @@ static LogicalResult prepare(LaunchOp launch) {
   // Results come first, so that they keep their wide stores whatever the other
   // matrices are.
   specialize(b, launch, uses->stored.getArrayRef());
-  uses->loaded.set_subtract(uses->stored);
-  specialize(b, launch, uses->loaded.getArrayRef());
+  uses->wide.set_subtract(uses->stored);
+  specialize(b, launch, uses->wide.getArrayRef());
   return success();
 }
 

@@ -103,3 +103,70 @@ func.func @result_in_an_operand(%a: memref<8x8xf32>, %i: index) {
   }
   return
 }
+
+// -----
+
+!scales = memref<64x64xf16, strided<[0, 1]>>
+!tile = tensor<64x64xf16>
+
+// The scales get a variant, since a copy of them would be a whole matrix.
+// CHECK-LABEL: @prologue
+//   CHECK-NOT: or_same
+//   CHECK-DAG: tile.require_disjoint %arg2, %arg0 :
+//   CHECK-DAG: tile.require_disjoint %arg2, %arg1 :
+//   CHECK-NOT: or_same
+//       CHECK: tile.is_aligned %arg0
+//       CHECK: memref.alloc
+//   CHECK-NOT: memref.alloc
+//       CHECK: tile.is_aligned %arg1
+//   CHECK-NOT: memref.alloc
+func.func @prologue(%a: memref<64x64xf16>, %scales: !scales, %d: memref<64x64xf32>, %i: index, %zero: f32) {
+  tile.launch {
+    %x = tile.load %a[%i, %i] : memref<64x64xf16> -> !tile
+    %s = tile.load %scales[%i, %i] : !scales -> !tile
+    %scaled = tile.map %x, %s : (!tile, !tile) -> !tile {
+    ^bb0(%element: f16, %scale: f16):
+      %product = arith.mulf %element, %scale : f16
+      tile.yield %product : f16
+    }
+    %zeros = tile.fill %zero : tensor<64x64xf32>
+    %sum = tile.mma %scaled, %x, %zeros : !tile, !tile -> tensor<64x64xf32>
+    tile.store %sum, %d[%i, %i] : tensor<64x64xf32>, memref<64x64xf32>
+  }
+  return
+}
+
+// -----
+
+!column = memref<8x8xf32, strided<[1, 0]>>
+
+// CHECK-LABEL: @a_column_needs_no_variant
+//   CHECK-NOT: tile.is_aligned %arg0
+func.func @a_column_needs_no_variant(%column: !column, %d: memref<8x8xf32>, %i: index) {
+  tile.launch {
+    %x = tile.load %column[%i, %i] : !column -> tensor<8x8xf32>
+    tile.store %x, %d[%i, %i] : tensor<8x8xf32>, memref<8x8xf32>
+  }
+  return
+}
+
+// -----
+
+!window = memref<8x8xf32, strided<[8, 1], offset: 32>>
+memref.global "private" constant @weights : memref<16x8xf32> = dense<1.0> {alignment = 16}
+
+// CHECK-LABEL: @windows_of_constants_and_the_workspace
+//   CHECK-NOT: {{tile.is_aligned|tile.require_disjoint %[a-z_0-9]+,}}
+// CHECK-COUNT-2: tile.require_aligned
+//  CHECK-NEXT: tile.launch
+func.func @windows_of_constants_and_the_workspace(%i: index) {
+  %weights = memref.get_global @weights : memref<16x8xf32>
+  %workspace = memref.alloc() {alignment = 16} : memref<16x8xf32>
+  %from = memref.subview %weights[4, 0] [8, 8] [1, 1] : memref<16x8xf32> to !window
+  %to = memref.subview %workspace[4, 0] [8, 8] [1, 1] : memref<16x8xf32> to !window
+  tile.launch {
+    %x = tile.load %from[%i, %i] : !window -> tensor<8x8xf32>
+    tile.store %x, %to[%i, %i] : tensor<8x8xf32>, !window
+  }
+  return
+}

@@ -41,3 +41,15 @@ func.func @no_equal_parts(%d: memref<?x?xf32>, %i: index, %zero: f32) {
   }
   return
 }
+
+// CHECK-LABEL: @iota_counts_on
+//       CHECK: tile.iota %arg1 along 1 : tensor<32x16xi32
+//       CHECK: %[[START:.+]] = arith.addi %arg1, %c16
+//  CHECK-NEXT: tile.iota %[[START]] along 1 : tensor<32x16xi32
+func.func @iota_counts_on(%d: memref<?x?xi32>, %i: index) {
+  tile.launch schedule(<epilogue = [32, 16]>) {
+    %columns = tile.iota %i along 1 : tensor<32x32xi32, #rows>
+    tile.store %columns, %d[%i, %i] : tensor<32x32xi32, #rows>, memref<?x?xi32>
+  }
+  return
+}

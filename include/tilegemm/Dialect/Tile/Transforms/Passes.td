@@ -80,6 +80,10 @@ def LoadFragmentsPass : Tile_Pass<"tile-load-fragments"> {
   let summary = "Read operands into registers, one instruction deep at a time";
 }
 
+def MergeMmaPass : Tile_Pass<"tile-merge-mma"> {
+  let summary = "Let one wide wgmma do two products that share A (optional)";
+}
+
 def FitSwizzlesPass : Tile_Pass<"tile-fit-swizzles"> {
   let summary = "Swizzle buffers to suit the threads that use them (optional)";
 }
