@@ -9,16 +9,17 @@
 
 namespace tilegemm {
 
-/// Reads `path` ("-" for standard input) into a form that MLIR's parser can
-/// take: with no byte-order mark, and not nested deeply enough to overflow it.
-/// Gives null after a diagnostic.
-std::unique_ptr<llvm::MemoryBuffer> readInput(llvm::StringRef path,
-                                              mlir::MLIRContext &context);
-
-/// Reads `path` into `sources`, and parses it. A failure is a diagnostic.
+/// Reads `path` ("-" for standard input) into `sources`, and parses and
+/// verifies it. A failure is a diagnostic.
 mlir::OwningOpRef<mlir::ModuleOp> parseInput(llvm::StringRef path,
                                              llvm::SourceMgr &sources,
                                              mlir::MLIRContext &context);
+
+/// Reads `path` for a tool that parses it by itself. Gives null, after a
+/// message on standard error, if it is past a limit or has an op that MLIR
+/// removed.
+std::unique_ptr<llvm::MemoryBuffer>
+readInput(llvm::StringRef path, const mlir::DialectRegistry &registry);
 
 } // namespace tilegemm
 

@@ -12,13 +12,6 @@
 
 using namespace mlir;
 
-static std::unique_ptr<llvm::MemoryBuffer> read(StringRef path) {
-  MLIRContext context(MLIRContext::Threading::DISABLED);
-  llvm::SourceMgr sources;
-  SourceMgrDiagnosticHandler diagnostics(sources, &context);
-  return tilegemm::readInput(path, context);
-}
-
 int tilegemm::optMain(int argc, char **argv) {
   DialectRegistry registry;
   registerDialects(registry);
@@ -34,7 +27,7 @@ int tilegemm::optMain(int argc, char **argv) {
 
   // Files are read and written as in the other tools.
   llvm::InitLLVM init(argc, argv);
-  std::unique_ptr<llvm::MemoryBuffer> input = read(inputPath);
+  std::unique_ptr<llvm::MemoryBuffer> input = readInput(inputPath, registry);
   if (!input)
     return EXIT_FAILURE;
   std::string output;
