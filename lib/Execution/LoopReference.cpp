@@ -135,18 +135,17 @@ std::optional<Stop> LoopReference::replaySample() {
 
 /// Notes what is checked of an output, and how closely.
 void LoopReference::review(unsigned tensor, const Output &output) {
-  std::vector<double> radii;
-  double squares = 0, numFinite = 0;
-  int64_t numUnbounded = 0, numInexact = 0;
+  double radii = 0, magnitudes = 0;
+  int64_t numComputed = 0, numExact = 0, numUnbounded = 0;
   output.forEachComputed([&](int64_t element) {
     Estimate x = output.getEstimate(element);
-    radii.push_back(x.isUnbounded() ? INFINITY : x.getRadius());
+    ++numComputed;
+    numExact += x.isExact();
     numUnbounded += x.isUnbounded();
-    numInexact += !x.isExact();
     mayHoldNaN |= x.admits(NAN);
-    if (std::isfinite(x.value)) {
-      squares += x.value * x.value;
-      ++numFinite;
+    if (std::isfinite(x.low) && std::isfinite(x.high)) {
+      radii += x.getRadius();
+      magnitudes += std::fabs(x.value);
     }
   });
 
@@ -159,16 +158,13 @@ void LoopReference::review(unsigned tensor, const Output &output) {
                              join(parts, "x"), formatShape(output.view.sizes),
                              *max_element(output.spacings))});
   }
-  if (numInexact == 0)
+  if (numExact == numComputed)
     return;
   allAreExact = false;
-  auto median = radii.begin() + radii.size() / 2;
-  std::nth_element(radii.begin(), median, radii.end());
-  double typical = squares > 0 ? std::sqrt(squares / numFinite) : 1;
   notes.push_back({"bound", tensor,
-                   formatv("median={0:e1} exact={1} unbounded={2} of={3}",
-                           *median / typical, radii.size() - numInexact,
-                           numUnbounded, radii.size())});
+                   formatv("relative={0:e1} exact={1} unbounded={2} of={3}",
+                           magnitudes > 0 ? radii / magnitudes : radii,
+                           numExact, numUnbounded, numComputed)});
 }
 
 Error LoopReference::compute(const LoopProgram &program,

@@ -9,7 +9,7 @@
 // DRAWN-NEXT: input: argument 3: [[ROWS:[0-9]+]]
 // DRAWN-NEXT: input: argument 4: [[ROWS]]x[[DEPTH:[0-9]+]]
 // DRAWN-NEXT: input: argument 5: [[DEPTH]]
-// DRAWN-NEXT: bound: result 0: median={{.*}}e-0{{[4-7]}} exact=0 unbounded=0 of=[[ROWS]]
+// DRAWN-NEXT: bound: result 0: relative={{.*}}e-0{{[4-7]}} exact=0 unbounded=0 of=[[ROWS]]
 // DRAWN:      check: passed
 
 // RUN: %{run} --input={1.5,true,-128,9} --output=%t.vector.npy --output=%t.scalar.npy \
