@@ -4,11 +4,12 @@ import argparse
 import sys
 from types import ModuleType
 
-from tilegemm_testing import differential, run
+from tilegemm_testing import differential, fusion, run
 
 # Each module has a docstring, `add_arguments(parser)` and `main(args) -> int`.
 SUBCOMMANDS: dict[str, ModuleType] = {
     "differential": differential,
+    "fusion": fusion,
     "run": run,
 }
 
