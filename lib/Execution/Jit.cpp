@@ -7,22 +7,34 @@
 
 #include "Execution/Jit.h"
 
+#include "Support/HostTarget.h"
+
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/ExecutionEngine/ExecutionEngine.h"
 #include "mlir/ExecutionEngine/OptUtils.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
+
+#include <dlfcn.h>
 
 using namespace mlir;
 using namespace tilegemm;
 using namespace tilegemm::exec;
 
+static llvm::orc::SymbolMap toSymbolMap(ArrayRef<JitSymbol> symbols,
+                                        llvm::orc::MangleAndInterner mangle) {
+  llvm::orc::SymbolMap map;
+  for (const JitSymbol &symbol : symbols)
+    map[mangle(symbol.name)] = {
+        llvm::orc::ExecutorAddr::fromPtr(symbol.address),
+        llvm::JITSymbolFlags::Exported};
+  return map;
+}
+
 static llvm::Expected<std::shared_ptr<ExecutionEngine>>
 createEngine(ModuleOp module, ArrayRef<JitSymbol> symbols, bool optimize) {
-  llvm::InitializeNativeTarget();
-  llvm::InitializeNativeTargetAsmPrinter();
+  initializeHostTarget();
 
   // An entry is long, straight code that spends its time in the runtime, and on
   // such code the optimising back end is quadratic.
@@ -47,12 +59,7 @@ createEngine(ModuleOp module, ArrayRef<JitSymbol> symbols, bool optimize) {
     return engine.takeError();
 
   (*engine)->registerSymbols([&](llvm::orc::MangleAndInterner mangle) {
-    llvm::orc::SymbolMap map;
-    for (const JitSymbol &symbol : symbols)
-      map[mangle(symbol.name)] = {
-          llvm::orc::ExecutorAddr::fromPtr(symbol.address),
-          llvm::JITSymbolFlags::Exported};
-    return map;
+    return toSymbolMap(symbols, mangle);
   });
   return std::move(*engine);
 }
@@ -109,28 +116,32 @@ static float truncateToBF16(Float value) {
   return rounded.bitcastToAPInt().zext(32).bitsToFloat();
 }
 
-llvm::Expected<JitFunction> exec::jitEntry(ModuleOp module, StringRef name) {
+/// What an entry may call, beside the C library.
+static SmallVector<JitSymbol> getEntrySymbols() {
 #define TILEGEMM_SYMBOL(function) JitSymbol(#function, &(function))
-  SmallVector<JitSymbol> symbols = {
-      TILEGEMM_SYMBOL(tilegemmAbiBegin),
-      TILEGEMM_SYMBOL(tilegemmAbiBindArgument),
-      TILEGEMM_SYMBOL(tilegemmAbiBindResult),
-      TILEGEMM_SYMBOL(tilegemmAbiReadScalar),
-      TILEGEMM_SYMBOL(tilegemmAbiReadFlag),
-      TILEGEMM_SYMBOL(tilegemmAbiGetConstant),
-      TILEGEMM_SYMBOL(tilegemmAbiCountBytes),
-      TILEGEMM_SYMBOL(tilegemmAbiTakeWorkspace),
-      TILEGEMM_SYMBOL(tilegemmAbiBorrowWorkspace),
-      TILEGEMM_SYMBOL(tilegemmAbiReturnWorkspace),
-      TILEGEMM_SYMBOL(tilegemmAbiRequire),
-      TILEGEMM_SYMBOL(tilegemmAbiRequireEqual),
-      TILEGEMM_SYMBOL(tilegemmAbiRequireDisjoint),
-      TILEGEMM_SYMBOL(tilegemmAbiEncodeTensorMap),
-      TILEGEMM_SYMBOL(tilegemmAbiResidentClusters),
-      TILEGEMM_SYMBOL(tilegemmAbiLaunch),
-      {"__truncsfbf2", &truncateToBF16<float>},
-      {"__truncdfbf2", &truncateToBF16<double>}};
+  return {TILEGEMM_SYMBOL(tilegemmAbiBegin),
+          TILEGEMM_SYMBOL(tilegemmAbiBindArgument),
+          TILEGEMM_SYMBOL(tilegemmAbiBindResult),
+          TILEGEMM_SYMBOL(tilegemmAbiReadScalar),
+          TILEGEMM_SYMBOL(tilegemmAbiReadFlag),
+          TILEGEMM_SYMBOL(tilegemmAbiGetConstant),
+          TILEGEMM_SYMBOL(tilegemmAbiCountBytes),
+          TILEGEMM_SYMBOL(tilegemmAbiTakeWorkspace),
+          TILEGEMM_SYMBOL(tilegemmAbiBorrowWorkspace),
+          TILEGEMM_SYMBOL(tilegemmAbiReturnWorkspace),
+          TILEGEMM_SYMBOL(tilegemmAbiRequire),
+          TILEGEMM_SYMBOL(tilegemmAbiRequireEqual),
+          TILEGEMM_SYMBOL(tilegemmAbiRequireDisjoint),
+          TILEGEMM_SYMBOL(tilegemmAbiEncodeTensorMap),
+          TILEGEMM_SYMBOL(tilegemmAbiResidentClusters),
+          TILEGEMM_SYMBOL(tilegemmAbiLaunch),
+          {"__truncsfbf2", &truncateToBF16<float>},
+          {"__truncdfbf2", &truncateToBF16<double>}};
 #undef TILEGEMM_SYMBOL
+}
+
+llvm::Expected<JitFunction> exec::jitEntry(ModuleOp module, StringRef name) {
+  SmallVector<JitSymbol> symbols = getEntrySymbols();
   auto code = std::make_shared<HostCode>();
   detachData(module, *code, symbols);
   auto engine = createEngine(module, symbols, /*optimize=*/false);
@@ -141,4 +152,41 @@ llvm::Expected<JitFunction> exec::jitEntry(ModuleOp module, StringRef name) {
     return function.takeError();
   code->engine = *engine;
   return JitFunction(code, *function);
+}
+
+llvm::Expected<JitFunction> exec::linkEntry(StringRef object, StringRef name) {
+  initializeHostTarget();
+  // A host that is not C++ may have libm and libgcc only through this library.
+  auto findSystemSymbols = [](llvm::orc::LLJIT &jit) {
+    llvm::orc::JITDylib &system =
+        jit.getExecutionSession().createBareJITDylib("system");
+    Dl_info self;
+    dladdr(reinterpret_cast<void *>(&linkEntry), &self);
+    system.addGenerator(
+        std::make_unique<llvm::orc::DynamicLibrarySearchGenerator>(
+            llvm::sys::DynamicLibrary(
+                dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD)),
+            jit.getDataLayout().getGlobalPrefix()));
+    return llvm::orc::JITDylibSP(&system);
+  };
+  std::shared_ptr<llvm::orc::LLJIT> jit;
+  if (llvm::Error error =
+          llvm::orc::LLJITBuilder()
+              .setPlatformSetUp(llvm::orc::setUpInactivePlatform)
+              .setProcessSymbolsJITDylibSetup(findSystemSymbols)
+              .create()
+              .moveInto(jit))
+    return error;
+  if (llvm::Error error =
+          jit->getMainJITDylib().define(llvm::orc::absoluteSymbols(
+              toSymbolMap(getEntrySymbols(),
+                          {jit->getExecutionSession(), jit->getDataLayout()}))))
+    return error;
+  if (llvm::Error error =
+          jit->addObjectFile(llvm::MemoryBuffer::getMemBufferCopy(object)))
+    return error;
+  llvm::Expected<llvm::orc::ExecutorAddr> entry = jit->lookup(name);
+  if (!entry)
+    return entry.takeError();
+  return JitFunction(jit, entry->toPtr<void *>());
 }

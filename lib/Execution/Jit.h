@@ -37,6 +37,10 @@ llvm::Expected<JitFunction> jitPacked(mlir::ModuleOp module,
 llvm::Expected<JitFunction> jitEntry(mlir::ModuleOp module,
                                      llvm::StringRef name);
 
+/// The same for host code that is already an object file.
+llvm::Expected<JitFunction> linkEntry(llvm::StringRef object,
+                                      llvm::StringRef name);
+
 } // namespace tilegemm::exec
 
 #endif // TILEGEMM_EXECUTION_JIT_H

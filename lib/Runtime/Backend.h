@@ -73,6 +73,9 @@ typedef struct TileGemmBackend {
 TileGemmDevice *tilegemmCreateDevice(const TileGemmBackend *backend,
                                      void *self);
 
+/// Sets the calling thread's last error, and returns the TileGemmStatus.
+int32_t tilegemmSetLastError(int32_t status, const char *message);
+
 #ifdef __cplusplus
 }
 #endif

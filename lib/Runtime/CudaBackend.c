@@ -146,6 +146,27 @@ static CUtensorMapSwizzle getMapSwizzle(int32_t swizzleBytes) {
   }
 }
 
+/// A call asks for each map twice, dry and for real, and the next call often
+/// for the same. A map depends on nothing but its recipe and the kind of GPU.
+typedef struct RecentMap {
+  int32_t computeCapability;
+  TileGemmTensorMapRecipe recipe;
+  char map[TILEGEMM_TENSOR_MAP_BYTES];
+} RecentMap;
+
+static RecentMap *getRecentMap(const TileGemmTensorMapRecipe *recipe) {
+  enum { HashBits = 5 };
+  static const uint64_t goldenRatio = UINT64_C(0x9E3779B97F4A7C15);
+  static _Thread_local RecentMap maps[1 << HashBits];
+  return &maps[(uintptr_t)recipe->data * goldenRatio >> (64 - HashBits)];
+}
+
+static bool areEqual(const TileGemmTensorMapRecipe *a,
+                     const TileGemmTensorMapRecipe *b) {
+  return memcmp(a, b, offsetof(TileGemmTensorMapRecipe, box) + sizeof a->box) ==
+         0;
+}
+
 static const char *encodeTensorMap(void *self, void *map,
                                    const TileGemmTensorMapRecipe *recipe) {
   const Gpu *gpu = self;
@@ -153,6 +174,14 @@ static const char *encodeTensorMap(void *self, void *map,
     return formatError("the function was compiled for a GPU with TMA, but %s "
                        "has compute capability %d.%d",
                        gpu->info->name, gpu->info->major, gpu->info->minor);
+  int32_t computeCapability = 10 * gpu->info->major + gpu->info->minor;
+  RecentMap *recent = getRecentMap(recipe);
+  if (recent->computeCapability == computeCapability &&
+      areEqual(&recent->recipe, recipe)) {
+    memcpy(map, recent->map, sizeof recent->map);
+    return NULL;
+  }
+
   static const cuuint32_t everyElement[] = {1, 1, 1, 1, 1};
   // Some versions of cuda.h align CUtensorMap more strictly than the ABI does.
   CUtensorMap encoded;
@@ -164,8 +193,12 @@ static const char *encodeTensorMap(void *self, void *map,
       CU_TENSOR_MAP_INTERLEAVE_NONE, getMapSwizzle(recipe->swizzleBytes),
       CU_TENSOR_MAP_L2_PROMOTION_L2_256B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   leaveContext(entered);
-  if (result == CUDA_SUCCESS)
+  if (result == CUDA_SUCCESS) {
     memcpy(map, &encoded, sizeof encoded);
+    memcpy(recent->map, &encoded, sizeof encoded);
+    recent->recipe = *recipe;
+    recent->computeCapability = computeCapability;
+  }
   return check(result, "encoding its tensor map");
 }
 

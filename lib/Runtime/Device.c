@@ -27,6 +27,10 @@ TileGemmStatus setError(TileGemmStatus status, const char *format, ...) {
   return status;
 }
 
+int32_t tilegemmSetLastError(int32_t status, const char *message) {
+  return setError((TileGemmStatus)status, "%s", message);
+}
+
 static TileGemmStatus toStatus(const char *backendError) {
   return backendError ? setError(TILEGEMM_DEVICE_ERROR, "%s", backendError)
                       : TILEGEMM_SUCCESS;

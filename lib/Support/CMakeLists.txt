@@ -1,1 +1,2 @@
-add_tilegemm_library(TileGemmSupport OutputFile.cpp LINK LLVMSupport)
+add_tilegemm_library(TileGemmSupport Installation.cpp OutputFile.cpp
+  LINK LLVMSupport ${CMAKE_DL_LIBS})

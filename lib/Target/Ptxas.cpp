@@ -7,6 +7,8 @@
 
 #include "Target/Ptxas.h"
 
+#include "Support/Installation.h"
+
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -33,6 +35,8 @@ std::string tilegemm::findPtxas() {
     candidates.push_back(*home + "/bin/ptxas");
   if (ErrorOr<std::string> path = sys::findProgramByName("ptxas"))
     candidates.push_back(*path);
+  // NVIDIA's wheel, beside ours in site-packages.
+  candidates.push_back(getLibraryFolder() + "/../../nvidia/cu13/bin/ptxas");
   candidates.append(
       {TILEGEMM_CUDA_ROOT "/bin/ptxas", "/usr/local/cuda/bin/ptxas"});
   for (const std::string &path : candidates)

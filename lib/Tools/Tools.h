@@ -1,7 +1,7 @@
 //===- Tools.h - The entry points of the tools ------------------*- C++ -*-===//
 //
 // Each tool's `main` lives in the shared library, so that the tools share one
-// copy of LLVM and MLIR. These are the only symbols that it exports.
+// copy of LLVM and MLIR. It exports only these and the C API.
 //
 //===----------------------------------------------------------------------===//
 
@@ -16,6 +16,8 @@ namespace tilegemm {
 [[gnu::visibility("default")]] int compileMain(int argc, char **argv);
 /// gemm-run: compiles, runs, checks and times a function.
 [[gnu::visibility("default")]] int runMain(int argc, char **argv);
+/// tilegemm-worker: compiles for the C API.
+[[gnu::visibility("default")]] int workerMain(int argc, char **argv);
 
 } // namespace tilegemm
 

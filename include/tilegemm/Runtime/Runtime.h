@@ -38,6 +38,8 @@ typedef enum TileGemmStatus {
   TILEGEMM_NO_DEVICE = 3,
   /// The device failed, or ran out of memory.
   TILEGEMM_DEVICE_ERROR = 4,
+  /// The compiler refused its input, or failed. Only the C API returns this.
+  TILEGEMM_COMPILE_ERROR = 5,
 } TileGemmStatus;
 
 /// Why the calling thread's last failed call failed.

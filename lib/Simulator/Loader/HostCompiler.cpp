@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Simulator/Loader/Loader.h"
+#include "Support/HostTarget.h"
 
 #include "llvm/ADT/APFloat.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -13,7 +14,6 @@
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/Support/TargetSelect.h"
 #include "llvm/TargetParser/Host.h"
 #include "llvm/Transforms/Utils/Local.h"
 
@@ -150,8 +150,7 @@ static Error defineSymbols(orc::LLJIT &jit) {
 //===----------------------------------------------------------------------===//
 
 static Expected<std::unique_ptr<orc::LLJIT>> createJIT() {
-  [[maybe_unused]] static bool initialized =
-      !InitializeNativeTarget() && !InitializeNativeTargetAsmPrinter();
+  tilegemm::initializeHostTarget();
   // The baseline CPU, so that results are the same on every host: newer ones
   // have conversions to bf16 that flush subnormals.
   orc::JITTargetMachineBuilder target((Triple(sys::getProcessTriple())));

@@ -1,0 +1,22 @@
+"""Matrix products for NVIDIA GPUs, compiled with their epilogues.
+
+Tensors come from PyTorch, CuPy, JAX or NumPy, and results return to the same
+framework. Host arrays run on a simulator of the GPU.
+"""
+
+from tilegemm._compile import Program, compile
+from tilegemm._errors import CompileError, DeviceError
+from tilegemm._ops import linear, matmul
+from tilegemm._trace import Value
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "CompileError",
+    "Program",
+    "DeviceError",
+    "Value",
+    "compile",
+    "linear",
+    "matmul",
+]

@@ -1,0 +1,215 @@
+"""One product with its epilogue, as a function around a `tile.gemm`.
+
+The text is what a variant is compiled from, so it says no more about the call
+than the kernels gain from: never M, a batch size or the distance between rows.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tilegemm import _dtypes, _scalar_ir
+from tilegemm._dtypes import DType
+from tilegemm._matrices import Matrix
+from tilegemm._runtime import View
+from tilegemm._trace import Node
+
+_MAX_BATCH_RANK = 3
+_MAX_RANK = 8
+
+# A size or a stride; None if only the launch knows it.
+Extent = int | None
+
+
+def get_sum_type(factor: DType) -> DType:
+    if not factor.is_float:
+        return _dtypes.I32
+    return _dtypes.F64 if factor is _dtypes.F64 else _dtypes.F32
+
+
+@dataclass(frozen=True)
+class Gemm:
+    a: Matrix
+    b: Sequence[Matrix]
+    result: Matrix
+    # What the leaves of `nodes` stand for: matrices, and scalars by name.
+    inputs: dict[Node, Matrix]
+    scalars: dict[Node, str]
+    nodes: Sequence[Node]
+
+    @property
+    def compute_type(self) -> DType:
+        sums, result = get_sum_type(self.a.tensor.dtype), self.result.tensor.dtype
+        if not result.is_float:
+            return _dtypes.I64 if result is _dtypes.I64 else sums
+        return _dtypes.F64 if _dtypes.F64 in (sums, result) else _dtypes.F32
+
+    def choose_static_sizes(self) -> tuple[Extent, Extent]:
+        """N and K, unless they are likely to change from call to call.
+
+        A weight has few shapes. But the sizes of attention follow the sequence,
+        and the K of a weight's gradient the batch.
+        """
+        k, n = self.b[0].shape[-2:]
+        is_batched = any(self.b[0].strides[:-2])
+        is_gradient = self.a.contiguous_dim == 0
+
+        def keep(size: int, may_change: bool) -> Extent:
+            return None if may_change and size.bit_count() != 1 else size
+
+        return keep(n, is_batched), keep(k, is_batched or is_gradient)
+
+
+def _format_type(
+    dtype: DType, sizes: Sequence[Extent], strides: Sequence[Extent]
+) -> str:
+    def show(extent: Extent) -> str:
+        return "?" if extent is None else str(extent)
+
+    shape = "x".join([*map(show, sizes), dtype.mlir])
+    return f"memref<{shape}, strided<[{', '.join(map(show, strides))}], offset: ?>>"
+
+
+class _Writer:
+    def __init__(self, gemm: Gemm) -> None:
+        self.gemm = gemm
+        self.outer_rank = max(len(gemm.result.shape) - 2 - _MAX_BATCH_RANK, 0)
+        self.views: list[View] = []
+        self.parameters: list[str] = []
+        self.lines: list[str] = []
+
+    def add_parameter(self, view: View, mlir_type: str) -> str:
+        name = f"%p{len(self.views)}"
+        self.views.append(view)
+        self.parameters.append(f"{name}: {mlir_type}")
+        return name
+
+    def add_matrix(
+        self, matrix: Matrix, rows: Extent, columns: Extent, *, is_factor: bool = False
+    ) -> tuple[str, str]:
+        """The name and type of `matrix` as the product takes it."""
+        tensor, shape, strides = matrix.tensor, matrix.shape, matrix.strides
+        is_shared = is_factor and not any(strides[:-2])
+        if is_shared:
+            shape, strides = shape[-2:], strides[-2:]
+        dim = matrix.contiguous_dim
+        sizes = [*[None] * (len(shape) - 2), rows, columns]
+        known: list[Extent] = [None] * len(shape)
+        if not is_factor and matrix is not self.gemm.result:
+            known[-2:] = [0 if stride == 0 else None for stride in strides[-2:]]
+        if dim is not None:
+            known[dim - 2] = 1
+
+        dtype = _dtypes.I8 if tensor.dtype is _dtypes.BOOL else tensor.dtype
+        offset = matrix.offset * dtype.size
+        view = View(tensor.name, tensor.source, dtype.dlpack, shape, strides, offset)
+        mlir_type = _format_type(dtype, sizes, known)
+        name = self.add_parameter(view, mlir_type)
+        if self.outer_rank:
+            if not is_shared:
+                return self._slice(name, dtype, sizes, known)
+        # This spares the kernels for other alignments. Where it depends on M, the
+        # launch decides, so that one variant serves every M.
+        elif (
+            dim is not None
+            and matrix.is_aligned(dim)
+            and (dim or matrix in self.gemm.b)
+        ):
+            aligned = f"{name}_aligned"
+            self.lines.append(
+                f"{aligned} = tile.require_aligned {name} along {dim} : {mlir_type}"
+            )
+            return aligned, mlir_type
+        return name, mlir_type
+
+    def _slice(
+        self, name: str, dtype: DType, sizes: list[Extent], strides: list[Extent]
+    ) -> tuple[str, str]:
+        """The part of a matrix for one step of the loops over outer batches."""
+        outer, whole = self.outer_rank, _format_type(dtype, sizes, strides)
+        starts = [f"%i{d}" if d < outer else "0" for d in range(len(sizes))]
+        lengths = ["1"] * outer
+        for d, size in enumerate(sizes[outer:], outer):
+            lengths.append(f"{name}_size{d}" if size is None else str(size))
+            if size is None:
+                self.lines.append(f"{lengths[d]} = memref.dim {name}, %c{d} : {whole}")
+        part = _format_type(dtype, sizes[outer:], strides[outer:])
+        self.lines.append(
+            f"{name}_part = memref.subview {name}[{', '.join(starts)}] "
+            f"[{', '.join(lengths)}] [{', '.join('1' * len(sizes))}] "
+            f": {whole} to {part}"
+        )
+        return f"{name}_part", part
+
+    def _wrap_in_loops(self, result: int) -> None:
+        """Repeats the lines for the batch dimensions that `tile.gemm` cannot take."""
+        types = [parameter.partition(": ")[2] for parameter in self.parameters]
+        head = [f"%c{d} = arith.constant {d} : index" for d in range(_MAX_RANK)]
+        # The product checks this too, but only for its own step of the loops.
+        head += [
+            f"tile.require_disjoint %p{result}, %p{other} "
+            f"{'or_same ' * (other > len(self.gemm.b))}"
+            f": {types[result]}, {types[other]}"
+            for other in range(result)
+        ]
+        for d in range(self.outer_rank):
+            head.append(f"%n{d} = memref.dim %p{result}, %c{d} : {types[result]}")
+            head.append(f"scf.for %i{d} = %c0 to %n{d} step %c1 {{")
+        self.lines = [*head, *self.lines, *"}" * self.outer_rank]
+
+    def _write_region(self) -> list[str]:
+        gemm, body = self.gemm, _scalar_ir.Body(self.gemm.compute_type)
+        sums = get_sum_type(gemm.a.tensor.dtype)
+        leaves: dict[Node, _scalar_ir.Typed] = {
+            ("sum", i): (f"%sum{i}", sums) for i in range(len(gemm.b))
+        }
+        for i, (leaf, matrix) in enumerate(gemm.inputs.items()):
+            leaves[leaf] = f"%in{i}", matrix.tensor.dtype
+        header = ", ".join(f"{name}: {dtype.mlir}" for name, dtype in leaves.values())
+        for leaf, name in gemm.scalars.items():
+            view = View(name, leaf[1], body.dtype.dlpack)
+            leaves[leaf] = self.add_parameter(view, body.dtype.mlir), body.dtype
+        dtype = gemm.result.tensor.dtype
+        value = body.convert(body.compute(gemm.nodes, leaves), body.dtype, dtype)
+        return [f"^bb0({header}):", *body.lines, f"tile.yield {value} : {dtype.mlir}"]
+
+    def write(self) -> str:
+        gemm = self.gemm
+        n, k = gemm.choose_static_sizes()
+        factors = [self.add_matrix(gemm.a, None, k, is_factor=True)]
+        factors += [self.add_matrix(b, k, n, is_factor=True) for b in gemm.b]
+        inputs = [self.add_matrix(each, None, n) for each in gemm.inputs.values()]
+        result = len(self.views)
+        output = self.add_matrix(gemm.result, None, n)
+
+        def join(values: Sequence[tuple[str, str]], part: int) -> str:
+            return ", ".join(value[part] for value in values)
+
+        unsigned = [
+            f"unsigned_{side}"
+            for side, matrix in (("a", gemm.a), ("b", gemm.b[0]))
+            if matrix.tensor.dtype.is_unsigned
+        ]
+        self.lines += [
+            f"tile.gemm {join(factors, 0)}"
+            + (f" inputs({join(inputs, 0)} : {join(inputs, 1)})" if inputs else "")
+            + f" outputs({output[0]} : {output[1]})"
+            + (f" {{{', '.join(unsigned)}}}" if unsigned else "")
+            + f" : {join(factors, 1)} {{",
+            *self._write_region(),
+            "}",
+        ]
+        if self.outer_rank:
+            self._wrap_in_loops(result)
+        header = f"func.func @gemm({', '.join(self.parameters)}) {{"
+        return "\n".join([header, *self.lines, "return", "}"])
+
+
+def write(gemm: Gemm) -> tuple[str, list[View]]:
+    """The function, and what to pass to it."""
+    if len(gemm.result.shape) > _MAX_RANK:
+        raise ValueError(
+            f"{gemm.a.tensor.name} and {gemm.b[0].tensor.name} have more than "
+            f"{_MAX_RANK - 2} batch dimensions that cannot be merged"
+        )
+    writer = _Writer(gemm)
+    return writer.write(), writer.views

@@ -1,0 +1,112 @@
+"""The nodes of a trace as the body of an MLIR region."""
+
+import struct
+from collections.abc import Mapping, Sequence
+
+from tilegemm._dtypes import F32, DType
+from tilegemm._trace import Node
+
+# MLIR's op for floats, and for integers if there is one.
+_OPS = {
+    "add": ("arith.addf", "arith.addi"),
+    "sub": ("arith.subf", "arith.subi"),
+    "mul": ("arith.mulf", "arith.muli"),
+    "div": ("arith.divf", None),
+    "neg": ("arith.negf", None),
+    "maximum": ("arith.maximumf", "arith.maxsi"),
+    "minimum": ("arith.minimumf", "arith.minsi"),
+    "abs": ("math.absf", "math.absi"),
+    "pow": ("math.powf", None),
+} | {
+    name: (f"math.{name}", None)
+    for name in ("exp", "log", "sqrt", "rsqrt", "tanh", "erf", "sin", "cos")
+}
+_PREDICATES = {
+    "lt": ("olt", "slt"),
+    "le": ("ole", "sle"),
+    "eq": ("oeq", "eq"),
+    "ne": ("une", "ne"),
+}
+
+# An SSA name and its type.
+Typed = tuple[str, DType]
+
+
+def refuse_integers(what: str) -> TypeError:
+    return TypeError(f"{what} needs an out_dtype that is a floating-point type")
+
+
+class Body:
+    """Computes in one type. A truth is 1 or 0 in it, which LLVM sees through."""
+
+    def __init__(self, dtype: DType) -> None:
+        self.dtype = dtype
+        self.lines: list[str] = []
+
+    def _emit(self, text: str) -> str:
+        name = f"%v{len(self.lines)}"
+        self.lines.append(f"{name} = {text}")
+        return name
+
+    def convert(self, value: str, source: DType, result: DType) -> str:
+        if source.mlir == result.mlir:
+            return value
+        if source.is_float:
+            op = "extf" if source.bits < result.bits else "truncf"
+        elif result.is_float:
+            op = "uitofp" if source.is_unsigned else "sitofp"
+        elif source.bits > result.bits:
+            op = "trunci"
+        else:
+            op = "extui" if source.is_unsigned else "extsi"
+        return self._emit(f"arith.{op} {value} : {source.mlir} to {result.mlir}")
+
+    def _constant(self, value: float) -> str:
+        if self.dtype.is_float:
+            text = "0x" + struct.pack(">f" if self.dtype is F32 else ">d", value).hex()
+        elif value == int(value):
+            text = str(int(value))
+        else:
+            raise refuse_integers("this epilogue")
+        return self._emit(f"arith.constant {text} : {self.dtype.mlir}")
+
+    def _compare(self, operation: str, lhs: str, rhs: str) -> str:
+        floats, integers = _PREDICATES[operation]
+        op = f"cmpf {floats}" if self.dtype.is_float else f"cmpi {integers}"
+        return self._emit(f"arith.{op}, {lhs}, {rhs} : {self.dtype.mlir}")
+
+    def _test(self, value: str) -> str:
+        return self._compare("ne", value, self._constant(0))
+
+    def _select(self, flag: str, chosen: str, other: str) -> str:
+        return self._emit(f"arith.select {flag}, {chosen}, {other} : {self.dtype.mlir}")
+
+    def _apply(self, operation: str, values: Sequence[str]) -> str:
+        if operation == "where":
+            return self._select(self._test(values[0]), *values[1:])
+        if operation in _PREDICATES:
+            flag = self._compare(operation, *values)
+            return self._select(flag, self._constant(1), self._constant(0))
+        if operation in ("and", "or"):
+            flags = ", ".join(map(self._test, values))
+            flag = self._emit(f"arith.{operation}i {flags} : i1")
+            return self._select(flag, self._constant(1), self._constant(0))
+        if operation == "neg" and not self.dtype.is_float:
+            return self._apply("sub", [self._constant(0), *values])
+        op = _OPS[operation][not self.dtype.is_float]
+        if op is None:
+            raise refuse_integers(operation)
+        return self._emit(f"{op} {', '.join(values)} : {self.dtype.mlir}")
+
+    def compute(self, nodes: Sequence[Node], leaves: Mapping[Node, Typed]) -> str:
+        """Emits `nodes`, and returns the name of the last."""
+        values: list[str] = []
+        for node in nodes:
+            operation, *rest = node
+            if node in leaves:
+                values.append(self.convert(*leaves[node], self.dtype))
+            elif operation == "constant":
+                values.append(self._constant(*rest))
+            else:
+                values.append(self._apply(operation, [values[i] for i in rest]))
+        return values[-1]
