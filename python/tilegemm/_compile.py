@@ -7,6 +7,7 @@ from typing import Any, Literal
 from tilegemm import _dtypes, _native, _runtime, _tensors
 from tilegemm._dtypes import DType
 from tilegemm._errors import DeviceError
+from tilegemm._frameworks import get_compact_strides
 from tilegemm._runtime import Source, View
 
 Level = Literal["problem", "tile", "pipeline", "thread", "nvvm", "llvm"]
@@ -66,7 +67,7 @@ def _plan(
     results, workspace_bytes = program.query(device, views, operands)
     returned = range(len(operands), len(operands) + len(results))
     for index, (code, shape) in zip(returned, results, strict=True):
-        views.append(View("", index, code, shape, _tensors.get_compact_strides(shape)))
+        views.append(View("", index, code, shape, get_compact_strides(shape)))
     return _runtime.make_plan(
         program,
         views,

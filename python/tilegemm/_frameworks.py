@@ -19,6 +19,14 @@ _DLPACK_VERSION = (1, 1)
 _NO_SYNCHRONISATION = -1
 
 
+def get_compact_strides(shape: Sequence[int]) -> tuple[int, ...]:
+    strides, step = [], 1
+    for size in reversed(shape):
+        strides.append(step)
+        step *= max(size, 1)
+    return tuple(reversed(strides))
+
+
 class Framework:
     module_name: str
     array_type: str
@@ -96,7 +104,20 @@ class _Torch(Framework):
         # Unlike what DLPack's allocator returns, this tensor owns its storage, so
         # that record_stream and resize_ work on it.
         prototype = like.new_empty(0, dtype=getattr(self.module, dtype.name))
-        return functools.partial(prototype.new_empty, tuple(shape))
+        sizes = tuple(shape)
+        try:
+            # Inductor's way past the dispatcher, for the current device only.
+            get_device = self.module._C._cuda_getDevice
+            empty = self.module._C._dynamo.guards._empty_strided_cuda
+        except AttributeError:
+            empty = None
+        if not (empty and prototype.is_cuda):
+            return functools.partial(prototype.new_empty, sizes)
+        ordinal = prototype.device.index
+        layout = sizes, get_compact_strides(sizes), prototype.dtype
+        return lambda: (
+            empty(*layout) if get_device() == ordinal else prototype.new_empty(sizes)
+        )
 
     def get_stream(self, ordinal: int) -> int:
         return int(self.module.cuda.current_stream(ordinal).cuda_stream)

@@ -40,7 +40,8 @@ class Gemm:
     def compute_type(self) -> DType:
         sums, result = get_sum_type(self.a.tensor.dtype), self.result.tensor.dtype
         if not result.is_float:
-            return _dtypes.I64 if result is _dtypes.I64 else sums
+            types = [result, *(matrix.tensor.dtype for matrix in self.inputs.values())]
+            return _dtypes.I64 if _dtypes.I64 in types else sums
         return _dtypes.F64 if _dtypes.F64 in (sums, result) else _dtypes.F32
 
     def choose_static_sizes(self) -> tuple[Extent, Extent]:

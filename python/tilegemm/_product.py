@@ -7,6 +7,7 @@ from typing import Any
 
 from tilegemm import _dtypes, _gemm, _matrices, _native, _runtime, _scalar_ir, _tensors
 from tilegemm._dtypes import DType
+from tilegemm._frameworks import get_compact_strides
 from tilegemm._matrices import Matrix
 from tilegemm._tensors import Tensor
 from tilegemm._trace import Node, Trace, Value
@@ -117,7 +118,7 @@ class Product:
                 source=len(self._operands),
                 dtype=dtype,
                 shape=self.shape,
-                strides=_tensors.get_compact_strides(self.shape),
+                strides=get_compact_strides(self.shape),
                 address=0,
             )
         if out.dtype is not dtype:
@@ -141,7 +142,7 @@ class Product:
         if work > _MAX_SIMULATED_MULTIPLY_ADDS:
             raise ValueError(
                 f"{self._a.tensor.name} is on the CPU, and {work} multiply-adds are "
-                f"too many for the simulator, which takes {_MAX_SIMULATED_MULTIPLY_ADDS}"
+                f"too many for the simulator, which takes 2^31"
             )
 
     def plan(

@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Mapping, Sequence
 
-from tilegemm._dtypes import F32, DType
+from tilegemm._dtypes import BOOL, F32, DType
 from tilegemm._trace import Node
 
 # MLIR's op for floats, and for integers if there is one.
@@ -42,6 +42,7 @@ class Body:
     def __init__(self, dtype: DType) -> None:
         self.dtype = dtype
         self.lines: list[str] = []
+        self._truths: set[str] = set()
 
     def _emit(self, text: str) -> str:
         name = f"%v{len(self.lines)}"
@@ -81,16 +82,26 @@ class Body:
     def _select(self, flag: str, chosen: str, other: str) -> str:
         return self._emit(f"arith.select {flag}, {chosen}, {other} : {self.dtype.mlir}")
 
+    def _widen(self, flag: str) -> str:
+        truth = self._select(flag, self._constant(1), self._constant(0))
+        self._truths.add(truth)
+        return truth
+
+    def _combine(self, operation: str, values: Sequence[str]) -> str:
+        if not self._truths.issuperset(values):
+            raise TypeError("epilogue can use &, | and ~ only on comparisons and masks")
+        if operation == "not":
+            return self._widen(self._compare("eq", values[0], self._constant(0)))
+        flags = ", ".join(map(self._test, values))
+        return self._widen(self._emit(f"arith.{operation}i {flags} : i1"))
+
     def _apply(self, operation: str, values: Sequence[str]) -> str:
         if operation == "where":
             return self._select(self._test(values[0]), *values[1:])
         if operation in _PREDICATES:
-            flag = self._compare(operation, *values)
-            return self._select(flag, self._constant(1), self._constant(0))
-        if operation in ("and", "or"):
-            flags = ", ".join(map(self._test, values))
-            flag = self._emit(f"arith.{operation}i {flags} : i1")
-            return self._select(flag, self._constant(1), self._constant(0))
+            return self._widen(self._compare(operation, *values))
+        if operation in ("and", "or", "not"):
+            return self._combine(operation, values)
         if operation == "neg" and not self.dtype.is_float:
             return self._apply("sub", [self._constant(0), *values])
         op = _OPS[operation][not self.dtype.is_float]
@@ -105,6 +116,8 @@ class Body:
             operation, *rest = node
             if node in leaves:
                 values.append(self.convert(*leaves[node], self.dtype))
+                if leaves[node][1] is BOOL:
+                    self._truths.add(values[-1])
             elif operation == "constant":
                 values.append(self._constant(*rest))
             else:

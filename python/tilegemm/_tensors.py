@@ -39,14 +39,6 @@ class Tensor:
             raise ValueError(f"{self.name} is written, but has a negative stride")
 
 
-def get_compact_strides(shape: Sequence[int]) -> tuple[int, ...]:
-    strides, step = [], 1
-    for size in reversed(shape):
-        strides.append(step)
-        step *= max(size, 1)
-    return tuple(reversed(strides))
-
-
 def to_number(value: object) -> int | float | None:
     """As Python's own, which the native module tells from tensors by exact type."""
     if isinstance(value, numbers.Integral):

@@ -118,6 +118,7 @@ class Value:
     __eq__, __ne__ = _binary("eq"), _binary("ne")  # type: ignore[assignment]
     __rpow__ = _reflected("pow")
     __neg__ = _unary("neg")
+    __invert__ = _unary("not")
     __abs__ = abs = _unary("abs")
     exp = _unary("exp")
     log = _unary("log")
@@ -139,9 +140,6 @@ class Value:
         ):
             return self if exponent == 1 else self ** (exponent - 1) * self
         return self._trace.apply("pow", self, exponent)
-
-    def __invert__(self) -> Value:
-        return self._trace.apply("eq", self, self._constant(0))
 
     def __bool__(self) -> NoReturn:
         raise TypeError(
@@ -183,8 +181,9 @@ class Value:
     def _call(self, function: Any, arguments: Any, keywords: dict[str, Any]) -> Value:
         """Applies the method that has the name of a framework's function."""
         name = function.__name__
-        # PyTorch's activations pass this along; a value is never changed in place.
-        keywords = {key: value for key, value in keywords.items() if key != "inplace"}
+        keywords = dict(keywords)
+        if keywords.pop("inplace", False):
+            raise TypeError(f"epilogue cannot use {name} in place")
         if name == "where" and len(arguments) == 3 and not keywords:
             if function.__qualname__.startswith("Tensor"):
                 arguments = arguments[1], arguments[0], arguments[2]
