@@ -1,7 +1,10 @@
+add_subdirectory(CAPI)
 add_subdirectory(Conversion)
 add_subdirectory(Dialect/Tile/IR)
+add_subdirectory(Dialect/Tile/TransformOps)
 add_subdirectory(Dialect/Tile/Transforms)
 add_subdirectory(Execution)
+add_subdirectory(Export)
 add_subdirectory(Layout)
 add_subdirectory(Pipeline)
 add_subdirectory(Runtime)
@@ -10,3 +13,6 @@ add_subdirectory(Support)
 add_subdirectory(Target)
 add_subdirectory(Tools)
 add_subdirectory(Tuning)
+
+# Last, since it reads the targets above.
+add_subdirectory(Plugin)

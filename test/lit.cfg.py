@@ -1,6 +1,7 @@
 """Tells lit where the tests and the tools are, and what this machine can run."""
 
 import os
+import platform
 import sys
 from pathlib import Path
 
@@ -31,12 +32,13 @@ search_path = [f"{config.binary_dir}/bin", config.llvm_tools_dir]
 if ptxas := find_ptxas(config.cuda_root):
     config.available_features.add("ptxas")
     search_path.append(str(Path(ptxas).parent))
-config.available_features |= gpu_features()
+config.available_features |= gpu_features() | {platform.machine()}
 
 config.environment.update(
     (name, value)
     for name, value in os.environ.items()
     if name.startswith(("CUDA_", "TILEGEMM_"))
 )
+config.environment.update(CC=config.c_compiler, CXX=config.cxx_compiler)
 config.environment["PATH"] = os.pathsep.join(search_path + os.get_exec_path())
 config.environment["PYTHONPATH"] = str(source_dir / "python")

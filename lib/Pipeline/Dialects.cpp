@@ -1,6 +1,7 @@
 //===- Dialects.cpp - What the pipelines read and write -------------------===//
 
 #include "Conversion/PassDetail.h"
+#include "Dialect/Tile/TransformOps/TransformOps.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
@@ -26,6 +27,7 @@ void tilegemm::registerDialects(DialectRegistry &registry) {
                   ub::UBDialect, vector::VectorDialect>();
   // Front ends leave a few of their own ops behind.
   registry.insert<ml_program::MLProgramDialect, tosa::TosaDialect>();
+  tile::registerTransformOps(registry);
   NVVM::registerNVVMTargetInterfaceExternalModels(registry);
   registerBuiltinDialectTranslation(registry);
   registerGPUDialectTranslation(registry);

@@ -126,6 +126,7 @@ void tilegemm::buildGemmToPTXPipeline(OpPassManager &passes,
 void tilegemm::registerPasses() {
   registerTileTransformsPasses();
   registerTileConversionPasses();
+  registerPass([] { return createCompileMarkedPass({}); });
   PassPipelineRegistration<PipelineFlags>(
       "gemm-to-nvvm",
       "Compile products to kernels in the LLVM and NVVM dialects",

@@ -62,6 +62,26 @@ static void freeRegions(TileGemmCall *call) {
 // What the entry calls
 //===----------------------------------------------------------------------===//
 
+int32_t tilegemmAbiChooseTarget(TileGemmCall *call,
+                                const TileGemmGpuRange *ranges,
+                                int32_t numRanges, const char *targets) {
+  const TileGemmDeviceInfo *info = &call->device->info;
+  int32_t gpu = 10 * info->major + info->minor;
+  for (int32_t i = 0; i < numRanges; ++i)
+    if (ranges[i].first <= gpu && gpu <= ranges[i].last)
+      return i;
+  if (info->location.device_type == kDLCPU)
+    failCall(call, TILEGEMM_INCOMPATIBLE,
+             "the function was compiled for %s, and not for the simulator",
+             targets);
+  else
+    failCall(call, TILEGEMM_INCOMPATIBLE,
+             "the function was compiled for %s, but %s has compute capability "
+             "%d.%d",
+             targets, info->name, info->major, info->minor);
+  return -1;
+}
+
 void tilegemmAbiBegin(TileGemmCall *call, int32_t version, int32_t numArguments,
                       int32_t numResults) {
   if (version != TILEGEMM_ABI_VERSION)

@@ -4,7 +4,8 @@
 add_library(TileGemm SHARED Compile.cpp Opt.cpp Run.cpp)
 target_precompile_headers(TileGemm REUSE_FROM TileGemmPrecompiled)
 target_link_libraries(TileGemm PRIVATE
-  TileGemmPipeline TileGemmExecution TileGemmSimulator MLIROptLib)
+  TileGemmCAPIObjects TileGemmPipeline TileGemmExecution TileGemmExport TileGemmSimulator MLIROptLib
+  MLIRLinalgTransformOps MLIRTransformDialectTransforms)
 
 # LLVM's archives name libraries, such as Z3, for code that --gc-sections
 # removes; --as-needed then drops them.
@@ -20,6 +21,3 @@ set_target_properties(TileGemm PROPERTIES
   LINK_DEPENDS ${exports}
   BUILD_WITH_INSTALL_RPATH ON
   INSTALL_RPATH $ORIGIN)
-
-install(TARGETS TileGemm TileGemmRuntime LIBRARY DESTINATION lib)
-install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/tilegemm)

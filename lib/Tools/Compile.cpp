@@ -6,6 +6,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/ThreadsToBinary/Backend.h"
+#include "Export/LaunchInfo.h"
+#include "Export/Object.h"
 #include "Pipeline/Compiler.h"
 #include "Pipeline/Input.h"
 #include "Pipeline/Stages.h"
@@ -22,7 +24,7 @@ using namespace tilegemm::tile;
 namespace cl = llvm::cl;
 
 namespace {
-enum class Emit { Tile, NVVM, LLVM, PTX, Cubin };
+enum class Emit { Tile, NVVM, LLVM, PTX, Cubin, Object, LaunchInfo };
 
 struct Flags {
   cl::OptionCategory category{"gemm-compile options"};
@@ -31,9 +33,11 @@ struct Flags {
   cl::opt<std::string> output{"o", cl::desc("The output file"),
                               cl::value_desc("file"), cl::init("-"),
                               cl::cat(category)};
-  cl::opt<std::string> target{
-      "target", cl::desc("The GPU, such as sm_90a; by default the module's"),
-      cl::cat(category)};
+  cl::list<std::string> targets{
+      "target",
+      cl::desc("The GPU, such as sm_90a; by default the module's. An object "
+               "may have several"),
+      cl::CommaSeparated, cl::cat(category)};
   cl::opt<Emit> emit{
       "emit", cl::desc("What to write"), cl::init(Emit::PTX), cl::cat(category),
       cl::values(
@@ -42,7 +46,23 @@ struct Flags {
           clEnumValN(Emit::NVVM, "nvvm", "Host code, and kernels in NVVM ops"),
           clEnumValN(Emit::LLVM, "llvm", "The kernels as LLVM IR"),
           clEnumValN(Emit::PTX, "ptx", "The kernels as PTX (default)"),
-          clEnumValN(Emit::Cubin, "cubin", "The kernels as machine code"))};
+          clEnumValN(Emit::Cubin, "cubin", "The kernels as machine code"),
+          clEnumValN(Emit::Object, "object",
+                     "Host code and kernels, to link with the runtime"),
+          clEnumValN(Emit::LaunchInfo, "launch-info",
+                     "How to launch the kernels, as JSON"))};
+  cl::opt<std::string> header{"header",
+                              cl::desc("Where to write an object's C header"),
+                              cl::value_desc("file"), cl::cat(category)};
+  cl::opt<KernelFormat> format{
+      "format", cl::desc("The form of the kernels in an object"),
+      cl::init(KernelFormat::Cubin), cl::cat(category),
+      cl::values(
+          clEnumValN(KernelFormat::Cubin, "cubin", "Machine code (default)"),
+          clEnumValN(KernelFormat::PTX, "ptx",
+                     "PTX, for the driver to compile"),
+          clEnumValN(KernelFormat::Simulator, "simulator",
+                     "For the simulator"))};
   cl::opt<std::string> schedule{
       "schedule", cl::desc("Schedule fields, such as 'stages = 3'"),
       cl::cat(category)};
@@ -79,10 +99,11 @@ static FailureOr<std::string> getKernels(ModuleOp module, Emit emit) {
 
 static FailureOr<std::string>
 compile(ModuleOp module, const CompileOptions &options, Emit emit) {
-  if (emit == Emit::PTX || emit == Emit::Cubin) {
+  if (emit == Emit::PTX || emit == Emit::Cubin || emit == Emit::LaunchInfo) {
     if (failed(compileKernels(module, options)))
       return failure();
-    return getKernels(module, emit);
+    return emit == Emit::LaunchInfo ? emitLaunchInfo(module)
+                                    : getKernels(module, emit);
   }
 
   // The resources are known only at the end, so an explanation needs all
@@ -103,6 +124,57 @@ compile(ModuleOp module, const CompileOptions &options, Emit emit) {
   return text;
 }
 
+static LogicalResult write(MLIRContext *context, StringRef path,
+                           StringRef bytes) {
+  if (llvm::Error error =
+          writeOutputFile(path, [&](raw_ostream &os) { os << bytes; }))
+    return emitError(UnknownLoc::get(context), toString(std::move(error)));
+  return success();
+}
+
+/// What is wrong with these flags together, or null.
+static const char *findConflict(const Flags &flags) {
+  if (flags.emit == Emit::Object)
+    return flags.header.getValue() == flags.output
+               ? "--header and -o name the same file"
+               : nullptr;
+  if (flags.targets.size() > 1)
+    return "only --emit=object takes several targets";
+  if (flags.header.getNumOccurrences() || flags.format.getNumOccurrences())
+    return "--header and --format need --emit=object";
+  return nullptr;
+}
+
+static LogicalResult compileToFiles(ModuleOp module, const Flags &flags) {
+  MLIRContext *context = module.getContext();
+  CompileOptions options;
+  options.schedule = flags.schedule;
+  options.skip.assign(flags.skip.begin(), flags.skip.end());
+  options.tf32 = flags.tf32;
+  if (flags.explain)
+    options.explain = flags.output == "-" || flags.header == "-"
+                          ? &llvm::errs()
+                          : &llvm::outs();
+
+  if (flags.emit == Emit::Object) {
+    options.format = flags.format;
+    std::vector<std::string> targets(flags.targets.begin(),
+                                     flags.targets.end());
+    FailureOr<ObjectFiles> files = emitObject(module, targets, options);
+    if (failed(files) || failed(write(context, flags.output, files->object)))
+      return failure();
+    return flags.header.empty() ? success()
+                                : write(context, flags.header, files->header);
+  }
+
+  if (!flags.targets.empty())
+    options.target = flags.targets[0];
+  options.format =
+      flags.emit == Emit::Cubin ? KernelFormat::Cubin : KernelFormat::PTX;
+  FailureOr<std::string> result = compile(module, options, flags.emit);
+  return failed(result) ? failure() : write(context, flags.output, *result);
+}
+
 int tilegemm::compileMain(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
   Flags flags;
@@ -116,27 +188,13 @@ int tilegemm::compileMain(int argc, char **argv) {
   context.printOpOnDiagnostic(false);
   llvm::SourceMgr sources;
   SourceMgrDiagnosticHandler diagnostics(sources, &context);
+  if (const char *conflict = findConflict(flags)) {
+    emitError(UnknownLoc::get(&context), conflict);
+    return EXIT_FAILURE;
+  }
   OwningOpRef<ModuleOp> module = parseInput(flags.input, sources, context);
   if (!module)
     return EXIT_FAILURE;
 
-  CompileOptions options;
-  options.target = flags.target;
-  options.schedule = flags.schedule;
-  options.skip = flags.skip;
-  options.tf32 = flags.tf32;
-  options.format =
-      flags.emit == Emit::Cubin ? KernelFormat::Cubin : KernelFormat::PTX;
-  if (flags.explain)
-    options.explain = flags.output == "-" ? &llvm::errs() : &llvm::outs();
-  FailureOr<std::string> result = compile(*module, options, flags.emit);
-  if (failed(result))
-    return EXIT_FAILURE;
-
-  if (llvm::Error error = writeOutputFile(
-          flags.output, [&](raw_ostream &os) { os << *result; })) {
-    emitError(UnknownLoc::get(&context), toString(std::move(error)));
-    return EXIT_FAILURE;
-  }
-  return EXIT_SUCCESS;
+  return failed(compileToFiles(*module, flags)) ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -4,6 +4,9 @@
 #include "Support/OutputFile.h"
 #include "Tools/Tools.h"
 
+#include "mlir/Dialect/Linalg/TransformOps/DialectExtension.h"
+#include "mlir/Dialect/Transform/IR/TransformDialect.h"
+#include "mlir/Dialect/Transform/Transforms/Passes.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "mlir/Transforms/Passes.h"
 #include "tilegemm/Pipeline/Pipeline.h"
@@ -12,12 +15,21 @@
 
 using namespace mlir;
 
+/// Enough of the transform dialect to match linalg ops and give them schedules.
+static void registerTransformInterpreter(DialectRegistry &registry) {
+  registry.insert<transform::TransformDialect>();
+  linalg::registerTransformDialectExtension(registry);
+  transform::registerInterpreterPass();
+  transform::registerPreloadLibraryPass();
+}
+
 int tilegemm::optMain(int argc, char **argv) {
   DialectRegistry registry;
   registerDialects(registry);
   registerPasses();
   registerCanonicalizerPass();
   registerCSEPass();
+  registerTransformInterpreter(registry);
   auto [inputPath, outputPath] = registerAndParseCLIOptions(
       argc, argv, "Runs TileGemm's passes\n", registry);
   auto config = MlirOptMainConfig::createFromCLOptions();

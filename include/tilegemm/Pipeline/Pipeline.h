@@ -4,6 +4,7 @@
 #define TILEGEMM_PIPELINE_PIPELINE_H
 
 #include "mlir/Pass/PassManager.h"
+#include "tilegemm/Conversion/Passes.h"
 
 namespace tilegemm {
 
@@ -27,7 +28,15 @@ void buildGemmToNVVMPipeline(mlir::OpPassManager &passes,
 void buildGemmToPTXPipeline(mlir::OpPassManager &passes,
                             const PipelineOptions &options);
 
-/// Adds the dialects that the pipelines read and write.
+/// For a host's module: compiles the functions that have `tile.compile`, and
+/// leaves all else alone. They keep their signatures, and call the function of
+/// Invoke.h.
+std::unique_ptr<mlir::Pass>
+createCompileMarkedPass(const PipelineOptions &options,
+                        KernelFormat format = KernelFormat::PTX);
+
+/// Adds the dialects that the pipelines read and write, and our op of the
+/// transform dialect.
 void registerDialects(mlir::DialectRegistry &registry);
 
 /// Gives every pass its flag, and adds `gemm-to-nvvm` and `gemm-to-ptx`.

@@ -90,6 +90,17 @@ typedef struct TileGemmLoan {
   uint64_t start, end;
 } TileGemmLoan;
 
+/// Compute capabilities, each as ten times its major version plus its minor.
+typedef struct TileGemmGpuRange {
+  int32_t first, last;
+} TileGemmGpuRange;
+
+/// The index of the first of `ranges` that holds the device. If none does, it
+/// is -1, and the call fails with a message that lists `targets`.
+int32_t tilegemmAbiChooseTarget(TileGemmCall *call,
+                                const TileGemmGpuRange *ranges,
+                                int32_t numRanges, const char *targets);
+
 /// Checks the ABI version and the number of tensors that the caller passed.
 void tilegemmAbiBegin(TileGemmCall *call, int32_t version, int32_t numArguments,
                       int32_t numResults);

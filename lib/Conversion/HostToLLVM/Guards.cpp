@@ -12,6 +12,7 @@
 #include "Conversion/HostToLLVM/Guards.h"
 
 #include "Conversion/PassDetail.h"
+#include "Dialect/Tile/Transforms/Names.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
@@ -66,3 +67,21 @@ void tile::guardArithmetic(ModuleOp module) {
               "the step of a loop must be positive");
   });
 }
+
+/// Makes the check an assertion, while the arguments can still be named.
+static void expand(RequireAlignedOp op) {
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  Value matrix = op.getMatrix();
+  // An empty matrix has no element that could be misaligned.
+  Int acceptable(b, IsAlignedOp::create(b, matrix, op.getDim()));
+  for (int64_t dim : llvm::seq(op.getType().getRank()))
+    acceptable = acceptable | getSize(b, matrix, dim).equals(0);
+  cf::AssertOp::create(b, acceptable,
+                       describeMatrix(matrix) +
+                           " must have contiguous lines whose address, length "
+                           "and strides are multiples of 16 bytes");
+  op.replaceAllUsesWith(matrix);
+  op.erase();
+}
+
+void tile::assertAlignment(ModuleOp module) { module.walk(expand); }

@@ -18,7 +18,6 @@
 #include "Conversion/PassDetail.h"
 #include "Conversion/Symbols.h"
 #include "Conversion/UpstreamToLLVM.h"
-#include "Dialect/Tile/Transforms/Names.h"
 #include "Target/Target.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
@@ -236,22 +235,6 @@ static Value isAligned(RuntimeCalls &b, Value matrix, unsigned dim) {
                            ((stride % chunk).equals(0) & (stride < limit)));
   }
   return aligned;
-}
-
-/// Makes the check an assertion, while the arguments can still be named.
-static void expand(RequireAlignedOp op) {
-  ImplicitLocOpBuilder b(op.getLoc(), op);
-  Value matrix = op.getMatrix();
-  // An empty matrix has no element that could be misaligned.
-  Int acceptable(b, IsAlignedOp::create(b, matrix, op.getDim()));
-  for (int64_t dim : llvm::seq(op.getType().getRank()))
-    acceptable = acceptable | getSize(b, matrix, dim).equals(0);
-  cf::AssertOp::create(b, acceptable,
-                       describeMatrix(matrix) +
-                           " must have contiguous lines whose address, length "
-                           "and strides are multiples of 16 bytes");
-  op.replaceAllUsesWith(matrix);
-  op.erase();
 }
 
 static void lower(RuntimeCalls &b, RequireDisjointOp op) {
@@ -524,7 +507,7 @@ static LogicalResult lowerControlFlow(ModuleOp module) {
 }
 
 static LogicalResult lowerHostCode(ModuleOp module, const Target &target) {
-  module.walk(expand);
+  assertAlignment(module);
   guardArithmetic(module);
   if (failed(callRuntime(module, target)))
     return failure();

@@ -1,5 +1,6 @@
 //===- Dialect.cpp - Registration of the tile dialect ---------------------===//
 
+#include "Dialect/Tile/IR/Marks.h"
 #include "Dialect/Tile/IR/Utils.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -86,6 +87,22 @@ LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
   if (attr.getName() == kTargetAttrName) {
     if (!isa<StringAttr>(attr.getValue()))
       return op->emitError() << attr.getName() << " must be a string";
+    return success();
+  }
+  if (attr.getName() == kScheduleAttrName) {
+    if (!isa<ScheduleAttr>(attr.getValue()) ||
+        op->getName().getDialectNamespace() != "linalg")
+      return op->emitError()
+             << attr.getName()
+             << " takes a #tile.schedule, and marks a linalg op";
+    return success();
+  }
+  if (attr.getName() == kCompileAttrName) {
+    if (!isa<UnitAttr>(attr.getValue()) ||
+        op->getName().getStringRef() != "func.func" || op->getRegion(0).empty())
+      return op->emitError()
+             << attr.getName()
+             << " takes no value, and marks a 'func.func' that has a body";
     return success();
   }
   if (attr.getName() != kVersionAttrName)

@@ -1,0 +1,7 @@
+add_tilegemm_library(TileGemmExport MLIR
+  Formula.cpp
+  LaunchInfo.cpp
+  Object.cpp
+  Steps.cpp
+  View.cpp
+  LINK TileGemmPipeline)

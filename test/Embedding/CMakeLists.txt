@@ -1,0 +1,12 @@
+# Stands in for the CUDA driver where LD_LIBRARY_PATH names its folder.
+add_library(TileGemmMockDriver MODULE Inputs/MockDriver.c)
+set_target_properties(TileGemmMockDriver PROPERTIES
+  OUTPUT_NAME cuda
+  SUFFIX .so.1
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/mock)
+target_include_directories(TileGemmMockDriver SYSTEM PRIVATE ${TILEGEMM_CUDA_INCLUDE_DIR})
+
+add_dependencies(check-tilegemm TileGemmMockDriver TileGemmMLIR)
+if(TARGET TileGemmPlugin)
+  add_dependencies(check-tilegemm TileGemmPlugin)
+endif()
