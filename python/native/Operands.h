@@ -41,7 +41,7 @@ struct Operand {
   nb::handle object;
   Kind kind = None;
   uint8_t flags = 0;
-  DLTensor tensor{};
+  DLTensor tensor = {nullptr, {kDLCPU, 0}, 0, {}, nullptr, nullptr, 0};
   const ExchangeApi *exchange = nullptr;
 
 private:

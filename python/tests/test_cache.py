@@ -126,10 +126,12 @@ def test_processes_share_it(folder: Path) -> None:
     assert obtain() == "loaded"
 
 
+@pytest.mark.skipif(os.geteuid() == 0, reason="root can write to any folder")
 def test_a_read_only_folder(folder: Path) -> None:
     obtain()
     folder.chmod(0o555)
-    assert [obtain(), obtain(tf32=True)] == ["loaded", "compiled"]
+    assert obtain() == "loaded"
+    assert [obtain(tf32=True), obtain(tf32=True)] == ["compiled", "compiled"]
 
 
 def test_a_folder_that_cannot_be_made(folder: Path) -> None:
