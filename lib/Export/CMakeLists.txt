@@ -1,4 +1,5 @@
 add_tilegemm_library(TileGemmExport MLIR
+  Builtins.cpp
   Formula.cpp
   LaunchInfo.cpp
   Object.cpp

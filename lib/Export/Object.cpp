@@ -12,6 +12,7 @@
 
 #include "Export/Object.h"
 #include "Conversion/HostToLLVM/RuntimeCalls.h"
+#include "Export/Builtins.h"
 #include "Pipeline/HostLinker.h"
 #include "Pipeline/HostObject.h"
 #include "Target/Target.h"
@@ -186,6 +187,8 @@ FailureOr<ObjectFiles> tilegemm::emitObject(ModuleOp module,
   code->walk([](arith::ConstantOp op) {
     IRRewriter(op).replaceOpWithNewOp<LLVM::ConstantOp>(op, op.getValue());
   });
+  if (failed(defineBuiltins(*code)))
+    return failure();
   FailureOr<std::string> object = emitHostObject(*code);
   if (failed(object))
     return failure();

@@ -2,7 +2,8 @@
 //
 // Prints a line for each launch, with all that would decide what the kernel
 // does. It learns the sizes of the parameters from the image, so it lists them
-// only for PTX. MOCK_GPU is the compute capability, such as 90.
+// only for PTX. MOCK_GPU is the compute capability, such as 90, and
+// MOCK_DRIVER the version of CUDA, such as 12000.
 //
 //===----------------------------------------------------------------------===//
 
@@ -139,9 +140,20 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function,
          function->name, config->gridDimX, config->gridDimY, config->gridDimZ,
          config->blockDimX, config->blockDimY, config->blockDimZ,
          getClusterSize(config), config->sharedMemBytes);
+  for (unsigned i = 0; i < config->numAttrs; ++i)
+    if (config->attrs[i].id ==
+        CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
+      printf(" dependent=%d",
+             config->attrs[i].value.programmaticStreamSerializationAllowed);
   printParameters(function, parameters);
   putchar('\n');
   fflush(stdout);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDriverGetVersion(int *version) {
+  const char *driver = getenv("MOCK_DRIVER");
+  *version = driver ? (int)strtol(driver, NULL, 10) : 12000;
   return CUDA_SUCCESS;
 }
 
