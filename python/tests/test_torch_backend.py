@@ -2,8 +2,10 @@
 
 import subprocess
 import sys
+import tomllib
 from collections import Counter
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import pytest
 
@@ -146,8 +148,11 @@ def test_reductions_and_partial_broadcasts_stay_with_inductor(device: str) -> No
     assert check(function, compiled, *arguments)[FUSED] == 1
 
 
-def test_other_types_stay_with_inductor() -> None:
-    a, b = torch.randint(9, (20, 24)), torch.randint(9, (24, 28))
+@pytest.mark.parametrize(("size", "dtype"), [(24, torch.int64), (1300, torch.float32)])
+def test_integers_and_too_much_for_the_simulator_stay_with_inductor(
+    size: int, dtype: torch.dtype
+) -> None:
+    a, b = (torch.randint(9, (size, size), dtype=dtype) for _ in range(2))
     compiled = torch.compile(lambda a, b: a @ b, backend="tilegemm")
     with counted_ops() as counts:
         assert torch.equal(compiled(a, b), a @ b)
@@ -195,3 +200,17 @@ def test_tf32_only_when_torch_allows_it() -> None:
 def test_importing_tilegemm_leaves_torch_alone() -> None:
     code = "import sys, tilegemm; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_the_entry_point_registers_the_backend(tmp_path: Path) -> None:
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())
+    target = project["project"]["entry-points"]["torch_dynamo_backends"]["tilegemm"]
+    metadata = tmp_path / "tilegemm-0.dist-info"
+    metadata.mkdir()
+    (metadata / "METADATA").write_text("Name: tilegemm\nVersion: 0\n")
+    (metadata / "entry_points.txt").write_text(
+        f"[torch_dynamo_backends]\ntilegemm = {target}\n"
+    )
+    code = "import torch; print(torch._dynamo.lookup_backend('tilegemm').__module__)"
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path)
+    assert printed.split() == [b"tilegemm.torch"]

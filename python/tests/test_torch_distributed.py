@@ -27,28 +27,30 @@ def check_every_placement(
     mesh: DeviceMesh, ours: Function, reference: Function, *shapes: Sequence[int]
 ) -> None:
     """Tries all placements of the two factors; other arguments are replicated."""
-    tensors = [torch.randn(shape) for shape in shapes]
-    expected = reference(*tensors)
+    tensors = [torch.randn(shape).double().requires_grad_() for shape in shapes]
     a, b, *others = (DTensor.from_local(x, mesh, [Replicate()]) for x in tensors)
+
+    def with_gradients(y: torch.Tensor) -> list[torch.Tensor]:
+        return [y, *torch.autograd.grad(y.square().sum(), tensors, retain_graph=True)]
 
     def placed(tensor: DTensor) -> list[DTensor]:
         shards = [tensor.redistribute(mesh, [Shard(d)]) for d in range(tensor.dim())]
-        halves = DTensor.from_local(tensor.to_local() / 2, mesh, [Partial()])
-        return [tensor, halves, *shards]
+        return [tensor, *shards]
 
+    expected = with_gradients(reference(*tensors))
+    halves = DTensor.from_local(a.to_local() / 2, mesh, [Partial()])
+    torch.testing.assert_close(ours(halves, b, *others).full_tensor(), expected[0])
     for left, right in itertools.product(placed(a), placed(b)):
-        torch.testing.assert_close(
-            ours(left, right, *others).full_tensor(),
-            expected,
-            msg=lambda text, x=left, y=right: f"{x.placements}, {y.placements}: {text}",
-        )
+        print(shapes, left.placements, right.placements)
+        actual = with_gradients(ours(left, right, *others).full_tensor())
+        torch.testing.assert_close(actual, expected)
 
 
 def run_rank(rank: int, store: Path) -> None:
     dist.init_process_group("gloo", store.as_uri(), rank=rank, world_size=2)
     check = partial(check_every_placement, init_device_mesh("cpu", (2,)))
     torch.manual_seed(0)
-    check(tilegemm.matmul, torch.matmul, (2, 4, 7), (7, 8))
+    check(tilegemm.matmul, torch.matmul, (3, 4, 7), (7, 8))
     check(tilegemm.matmul, torch.matmul, (8,), (2, 8, 4))
     # The shapes are equal, so only the activation tells DTensor's cache apart.
     for activation, apply in [

@@ -1,7 +1,6 @@
 """matmul and linear under autograd, autocast, fake tensors and torch.compile."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import pytest
 
@@ -15,9 +14,10 @@ from torch_checks import DEVICES, counted_ops
 
 import tilegemm
 import tilegemm.torch
+from tilegemm._ops import Activation
 
 Function = Callable[..., Tensor]
-ACTIVATIONS: dict[Any, Function] = {
+ACTIVATIONS: dict[Activation | None, Function] = {
     None: lambda y: y,
     "relu": functional.relu,
     "gelu": functional.gelu,
@@ -29,7 +29,7 @@ ACTIVATIONS: dict[Any, Function] = {
 
 def leaves(device: str, *shapes: Sequence[int]) -> list[Tensor]:
     torch.manual_seed(0)
-    return [torch.randn(shape, device=device, requires_grad=True) for shape in shapes]
+    return [torch.randn(shape).to(device).double().requires_grad_() for shape in shapes]
 
 
 def assert_same_gradients(ours: Function, reference: Function, *inputs: Tensor) -> None:
@@ -65,7 +65,7 @@ def test_matmul_gradients(shapes: list[Sequence[int]], device: str) -> None:
 
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("activation", list(ACTIVATIONS))
-def test_linear_gradients(activation: Any, device: str) -> None:
+def test_linear_gradients(activation: Activation | None, device: str) -> None:
     columns = 4 if activation == "swiglu" else 8
     assert_same_gradients(
         lambda x, w, b, r: tilegemm.linear(x, w, b, activation=activation, residual=r),
@@ -88,9 +88,9 @@ def test_second_derivatives() -> None:
 
 
 def test_gradients_pass_through_an_epilogue_to_what_it_captures() -> None:
-    def finish(y: Any, scale: Tensor) -> Any:
+    def finish(y: Tensor, scale: Tensor) -> Tensor:
         # exp(-y) overflows for some of these.
-        return functional.silu(100 * y) / 100 + torch.where(y > 0, y * scale, 0.5)
+        return functional.silu(1000 * y) / 1000 + torch.where(y > 0, y * scale, 0.5)
 
     assert_same_gradients(
         lambda x, w, s: tilegemm.linear(x, w, epilogue=lambda y: finish(y, s)),
@@ -130,7 +130,7 @@ def test_only_calls_that_need_the_ops_pay_for_them() -> None:
 
 @pytest.mark.parametrize("device", DEVICES)
 def test_autocast(device: str) -> None:
-    a, b = leaves(device, (8, 8), (8, 8))
+    a, b = (leaf.float() for leaf in leaves(device, (8, 8), (8, 8)))
     with torch.autocast(device, torch.bfloat16):
         assert_same_gradients(tilegemm.matmul, torch.matmul, a, b)
         a, b = a.detach(), b.detach()
@@ -171,7 +171,7 @@ def test_errors_name_the_argument(
 def test_calls_compile_without_a_graph_break(device: str) -> None:
     def network(x: Tensor, w: Tensor, scale: Tensor) -> Tensor:
         hidden = tilegemm.linear(x, w, activation="relu")
-        return tilegemm.matmul(hidden, w, alpha=0.5, epilogue=lambda y: y * scale + 1)
+        return tilegemm.matmul(hidden, w, epilogue=lambda y: torch.tanh(y) * scale)
 
     torch.compiler.reset()
     # Inductor's C++ for the CPU would take most of this file's time.

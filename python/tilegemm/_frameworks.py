@@ -39,9 +39,9 @@ class Framework:
         return importlib.import_module(self.module_name)
 
     def owns(self, kind: type) -> bool:
-        return self.module_name in sys.modules and issubclass(
-            kind, getattr(self.module, self.array_type)
-        )
+        # Not `self.module`, whose lock torch.compile cannot trace.
+        module = sys.modules.get(self.module_name)
+        return module is not None and issubclass(kind, getattr(module, self.array_type))
 
     def export(self, array: Any) -> Export:
         raise NotImplementedError

@@ -15,8 +15,22 @@ def _multiply(a: Tensor, b: Tensor, alpha: float = 1) -> Tensor:
     return ops.matmul(a, b, None, alpha, None)
 
 
-def _rows(tensor: Tensor) -> Tensor:
-    return tensor.flatten(0, -2) if tensor.dim() > 1 else tensor.unsqueeze(0)
+def _can_merge_rows(tensor: Tensor) -> bool:
+    """A DTensor can only if the merged rows are split evenly, and in one piece."""
+    return all(
+        placement.dim == 0 and tensor.shape[0] % tensor.device_mesh.size() == 0
+        for placement in getattr(tensor, "placements", ())
+        if placement.is_shard() and placement.dim < tensor.dim() - 1
+    )
+
+
+def _sum_over_rows(a: Tensor, b: Tensor, alpha: float = 1) -> Tensor:
+    """`a.mT @ b`, summed over all batches: the gradient of a shared matrix."""
+    if a.dim() == 1:
+        a, b = a.unsqueeze(0), b.unsqueeze(0)
+    elif _can_merge_rows(a) and _can_merge_rows(b):
+        a, b = a.flatten(0, -2), b.flatten(0, -2)
+    return _multiply(a.mT, b, alpha).sum_to_size(a.shape[-1], b.shape[-1])
 
 
 def save_matmul(ctx: Context, inputs: tuple[Any, ...], output: Tensor) -> None:
@@ -39,9 +53,9 @@ def matmul_backward(ctx: Context, grad: Tensor) -> Gradients:
         grad_a = grad_a.squeeze(-2) if a.dim() == 1 else grad_a
     if ctx.needs_input_grad[1]:
         if right.dim() == 2:
-            # One long product does the sum over the batches.
-            left, grad = _rows(left), _rows(grad)
-        grad_b = _multiply(left.mT, grad, ctx.alpha).sum_to_size(right.shape)
+            grad_b = _sum_over_rows(left, grad, ctx.alpha)
+        else:
+            grad_b = _multiply(left.mT, grad, ctx.alpha).sum_to_size(right.shape)
         grad_b = grad_b.squeeze(-1) if b.dim() == 1 else grad_b
     return grad_a, grad_b, None, None, None
 
@@ -63,7 +77,7 @@ def linear_backward(ctx: Context, grad: Tensor) -> Gradients:
         grad = _activation_backward(ctx.activation, grad, before)
     return (
         _multiply(grad, weight) if needs_x else None,
-        _multiply(_rows(grad).mT, _rows(x)) if needs_weight else None,
+        _sum_over_rows(grad, x) if needs_weight else None,
         grad.sum_to_size(bias.shape) if needs_bias else None,
         grad_residual,
         None,

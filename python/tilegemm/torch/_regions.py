@@ -13,12 +13,14 @@ does not, since Inductor computes it for free inside `mean`.
 import heapq
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import torch
 from torch._inductor.pattern_matcher import get_mutation_region_id
 from torch.fx import Node
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
+from tilegemm._product import _MAX_SIMULATED_MULTIPLY_ADDS
 from tilegemm.torch._formulas import CAST, FLOAT_TYPES, has_formula, is_constant
 
 aten = torch.ops.aten
@@ -32,7 +34,7 @@ PRODUCTS = (
 # Bounds the registers that an epilogue needs, and the time to compile it.
 _MAX_FOLLOWERS = 48
 
-Size = int | torch.SymInt
+Size: TypeAlias = int | torch.SymInt
 Axes = tuple[bool, ...]
 """For each dimension of the product, whether a tensor varies along it."""
 
@@ -74,13 +76,20 @@ def are_equal(x: Size, y: Size) -> bool:
     return bool(statically_known_true(x == y))
 
 
+def _suits_simulator(product: Node) -> bool:
+    """Goes by the sizes that were seen in tracing, since only speed is at stake."""
+    work = value(product).numel() * value(product.args[-1]).shape[-2]
+    seen = work if isinstance(work, int) else work.node.hint
+    return bool(seen is None or seen <= _MAX_SIMULATED_MULTIPLY_ADDS)
+
+
 def is_supported(product: Node) -> bool:
     result = value(product)
     # BLAS does not read what it scales by 0, so NaN there must not spread.
     scales = product.kwargs.values()
     return (
         result.dtype in FLOAT_TYPES
-        and result.device.type in ("cpu", "cuda")
+        and (result.is_cuda or (result.is_cpu and _suits_simulator(product)))
         and all(isinstance(scale, int | float) and scale != 0 for scale in scales)
         and not any(are_equal(value(x).numel(), 0) for x in product.args)
         and all(
@@ -121,7 +130,7 @@ def _elementwise_operands(node: Node, product: Node) -> list[Node]:
 def _find_axes(node: Node, operand: Node, product: Node) -> Axes | None:
     """None if `operand` is broadcast along only a part of an axis."""
     if are_equal(value(operand).numel(), value(product).numel()):
-        return (True,) * value(product).dim()
+        return (True,) * len(value(product).shape)
     sizes, own_sizes = list(value(node).shape), list(value(operand).shape)
     axes = []
     for length in reversed(value(product).shape):
