@@ -10,9 +10,6 @@ if(clang AND clangxx)
   set(CMAKE_CXX_COMPILER ${clangxx} CACHE FILEPATH "")
 endif()
 
-# Without a toolkit, cuda.h comes from NVIDIA's wheel in the build environment,
-# which is a new folder each time.
-unset(TILEGEMM_CUDA_INCLUDE_DIR CACHE)
-set(CMAKE_INCLUDE_PATH ${CMAKE_PREFIX_PATH})
-list(TRANSFORM CMAKE_INCLUDE_PATH APPEND /nvidia/cu13)
-set(CMAKE_INCLUDE_PATH ${CMAKE_INCLUDE_PATH} CACHE STRING "" FORCE)
+# cuda.h comes from NVIDIA's wheel in the build environment.
+list(TRANSFORM CMAKE_PREFIX_PATH APPEND /nvidia/cu13 OUTPUT_VARIABLE cuda_wheels)
+set(CMAKE_INCLUDE_PATH ${cuda_wheels} CACHE STRING "")

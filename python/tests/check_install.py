@@ -12,6 +12,7 @@ import tilegemm
 package = Path(tilegemm.__file__).parent
 assert package.is_relative_to(sys.prefix), package
 assert tilegemm.__version__ == importlib.metadata.version("tilegemm")
+assert (package.parent / "nvidia/cu13/bin/ptxas").exists()
 
 program = tilegemm.compile(Path("matmul.mlir").read_text(), target="sm_90a")
 assert "wgmma.mma_async" in program.ptx
