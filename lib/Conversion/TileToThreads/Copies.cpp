@@ -62,6 +62,13 @@ static void forEachBox(ThreadBuilder &b, Value matrix, ValueRange indices,
   }
 }
 
+/// The operand that gives TMA a policy for L2; null for the usual one.
+static Value getCacheHint(ThreadBuilder &b, bool evictFirst) {
+  // What `createpolicy.fractional.L2::evict_first` gives for a fraction of 1.
+  constexpr int64_t kEvictFirst = 0x12f0'0000'0000'0000;
+  return evictFirst ? Int(b, b.getI64Type(), kEvictFirst) : Value();
+}
+
 static void copyWithTma(ThreadBuilder &b, CopyInOp op, Value buffer,
                         Value barriers) {
   TileShape cluster = b.getLaunch().getClusterShape();
@@ -89,7 +96,7 @@ static void copyWithTma(ThreadBuilder &b, CopyInOp op, Value buffer,
                NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp::create(
                    b, destination, map, coordinates, barrier,
                    /*im2colOffsets=*/ValueRange(), receivers,
-                   /*l2CacheHint=*/Value(), NVVM::TMALoadMode::TILE,
+                   getCacheHint(b, op.getEvictFirst()), NVVM::TMALoadMode::TILE,
                    /*isCTAOnly=*/false, /*group=*/nullptr,
                    /*predicate=*/Value());
              });
@@ -164,7 +171,8 @@ static Replacements lowerCopyOut(ThreadBuilder &b, CopyOutOp op,
              type, Window(type), /*tf32=*/false, b.i32(0), 1,
              [&](Value map, Value address, ValueRange coordinates) {
                NVVM::CpAsyncBulkTensorSharedCTAToGlobalOp::create(
-                   b, map, address, coordinates, /*l2CacheHint=*/Value(),
+                   b, map, address, coordinates,
+                   getCacheHint(b, op.getEvictFirst()),
                    NVVM::TMAStoreMode::TILE, /*predicate=*/Value());
              });
   NVVM::CpAsyncBulkCommitGroupOp::create(b);

@@ -1,5 +1,6 @@
 //===- Synchronization.cpp - Barriers and the grid ------------------------===//
 
+#include "Conversion/TileToThreads/NamedBarriers.h"
 #include "Conversion/TileToThreads/ThreadBuilder.h"
 
 using namespace mlir;
@@ -13,6 +14,11 @@ static void buildAsyncFence(ThreadBuilder &b) {
                                  NVVM::SharedSpace::shared_cta));
 }
 
+static void buildNamedBarrier(ThreadBuilder &b, Value id, int64_t threads) {
+  NVVM::BarrierOp::create(b, TypeRange(), id, b.i32(threads),
+                          /*reductionOp=*/nullptr, Value());
+}
+
 static Replacements lowerSync(ThreadBuilder &b, SyncOp op, Adaptor<SyncOp>) {
   if (op.getAsyncFence())
     buildAsyncFence(b);
@@ -21,14 +27,29 @@ static Replacements lowerSync(ThreadBuilder &b, SyncOp op, Adaptor<SyncOp>) {
     NVVM::ClusterArriveOp::create(b, /*aligned=*/UnitAttr());
     NVVM::ClusterWaitOp::create(b, /*aligned=*/UnitAttr());
   } else if (role) {
-    // Barrier 0 is the whole block's.
-    auto roles = b.getLaunch().getOps<RoleOp>();
-    Value id = b.i32(1 + std::distance(roles.begin(), llvm::find(roles, role)));
-    NVVM::BarrierOp::create(b, TypeRange(), id, b.i32(getThreadGroup(op).count),
-                            /*reductionOp=*/nullptr, Value());
+    buildNamedBarrier(b, b.getTeam() + NamedBarriers(role).forSyncs(),
+                      getThreadGroup(op).count);
   } else {
     NVVM::Barrier0Op::create(b);
   }
+  return {};
+}
+
+// Two teams meet at the barrier of a turn: one waits, and one only arrives.
+static Replacements lowerTurnWait(ThreadBuilder &b, TurnWaitOp op,
+                                  Adaptor<TurnWaitOp>) {
+  NamedBarriers barriers(op->getParentOfType<RoleOp>());
+  buildNamedBarrier(b, b.getTeam() + barriers.forTurns(),
+                    2 * getThreadGroup(op).count);
+  return {};
+}
+
+static Replacements lowerTurnPass(ThreadBuilder &b, TurnPassOp op,
+                                  Adaptor<TurnPassOp>) {
+  NamedBarriers barriers(op->getParentOfType<RoleOp>());
+  ThreadGroup group = getThreadGroup(op);
+  Value id = (b.getTeam() + 1) % group.teams + barriers.forTurns();
+  NVVM::BarrierArriveOp::create(b, id, b.i32(2 * group.count));
   return {};
 }
 
@@ -101,6 +122,11 @@ static Replacements lowerMBarrierArrive(ThreadBuilder &b, MBarrierArriveOp op,
 
 void tile::populateSyncPatterns(ThreadPatterns &patterns) {
   patterns.add<SyncOp>(lowerSync);
+  patterns.add<TurnWaitOp>(lowerTurnWait);
+  patterns.add<TurnPassOp>(lowerTurnPass);
+  patterns.add<TeamIdOp>([](ThreadBuilder &b, auto, auto) -> Replacements {
+    return {{b.getTeam()}};
+  });
   patterns.add<MBarrierAllocOp>(lowerMBarrierAlloc);
   patterns.add<MBarrierWaitOp>(lowerMBarrierWait);
   patterns.add<MBarrierExpectOp>(lowerMBarrierExpect);

@@ -277,3 +277,17 @@ module attributes {tile.target = "sm_90a"} {
     return
   }
 }
+
+// -----
+
+module attributes {tile.target = "sm_90a"} {
+  func.func @too_many_teams(%n: index) {
+    tile.launch clusters(%n) threads(256) shared_bytes(0) {
+      // expected-error @+1 {{needs more than the 16 named barriers of a block}}
+      tile.role warps 8 teams 8 {
+        tile.sync
+      }
+    }
+    return
+  }
+}

@@ -55,3 +55,35 @@ module attributes {tile.target = "sm_90a"} {
     return
   }
 }
+
+// -----
+
+module attributes {tile.target = "sm_90a"} {
+  // Each team has a barrier of its own, and one that it shares with the team
+  // that passes it the turn.
+  // CHECK-LABEL: @teams
+  //       CHECK: scf.if
+  //       CHECK:   %[[TEAM:.+]] = nvvm.shfl.sync
+  //       CHECK:   %[[TURN:.+]] = arith.addi %{{.+}}, %c3_i32
+  //  CHECK-NEXT:   nvvm.barrier id = %[[TURN]] number_of_threads = %c256_i32
+  //       CHECK:   %[[NEXT:.+]] = arith.remui %{{.+}}, %c2_i32
+  //  CHECK-NEXT:   %[[NEXT_TURN:.+]] = arith.addi %[[NEXT]], %c3_i32
+  //  CHECK-NEXT:   nvvm.barrier.arrive id = %[[NEXT_TURN]] number_of_threads = %c256_i32
+  //       CHECK:   %[[OWN:.+]] = arith.addi %{{.+}}, %c1_i32
+  //  CHECK-NEXT:   nvvm.barrier id = %[[OWN]] number_of_threads = %c128_i32
+  //  CHECK-NEXT: } else {
+  //  CHECK-NEXT:   nvvm.barrier id = %c5_i32 number_of_threads = %c128_i32
+  func.func @teams(%n: index) {
+    tile.launch clusters(%n) threads(384) {
+      tile.role warps 8 teams 2 {
+        tile.turn.wait
+        tile.turn.pass
+        tile.sync
+      }
+      tile.role warps 4 {
+        tile.sync
+      }
+    }
+    return
+  }
+}

@@ -24,6 +24,8 @@ LogicalResult CopyInOp::verify() {
     return emitOpError("takes mbarriers and an index together");
   if (getBarriers() && getKind() != CopyKind::Tma)
     return emitOpError("only tma signals an mbarrier");
+  if (getEvictFirst() && getKind() != CopyKind::Tma)
+    return emitOpError("only tma takes 'evict_first'");
   return verifyCopy(*this, getMatrix(), getIndices(), type, getKind(),
                     getMulticast(), getTf32());
 }
@@ -43,20 +45,22 @@ void RoleOp::build(OpBuilder &builder, OperationState &state, int64_t warps,
 }
 
 LogicalResult RoleOp::verify() {
+  if (getWarps() % getTeams() != 0)
+    return emitOpError() << getWarps() << " warps cannot form " << getTeams()
+                         << " equal teams";
   ThreadGroup group = getThreadGroup(*this);
   int64_t threads = getThreadGroup(getParentOp()).count;
   if (!isa_and_present<RoleOp>((*this)->getNextNode()) &&
-      group.first + group.count != threads)
+      group.end() != threads)
     return emitOpError("the roles have ")
-           << group.first + group.count << " threads, but the block "
-           << threads;
+           << group.end() << " threads, but the block " << threads;
   std::optional<uint64_t> registers = getRegisters();
   if (!registers)
     return success();
   if (*registers < 24 || *registers > 256 || *registers % 8 != 0)
     return emitOpError("'registers' is a multiple of 8 from 24 to 256");
   if (group.first % kWarpgroupThreads != 0 ||
-      group.count % kWarpgroupThreads != 0)
+      group.end() % kWarpgroupThreads != 0)
     return emitOpError("only whole warpgroups can trade registers");
   return success();
 }
@@ -68,7 +72,11 @@ void ElectOp::build(OpBuilder &, OperationState &state) {
 LogicalResult MBarrierArriveOp::verify() {
   if (getPer() != kWarpThreads && getPer() != kWarpgroupThreads)
     return emitOpError("arrives per 32 or per 128 threads");
-  int64_t blocks = (*this)->getParentOfType<LaunchOp>().getClusterSize();
+  // The masks of one layer stand for those of each.
+  auto launch = (*this)->getParentOfType<LaunchOp>();
+  int64_t blocks = launch.getClusterSize();
+  if (getPeers() && std::ssize(*getPeers()) == launch.getLayerSize())
+    blocks = launch.getLayerSize();
   auto isMask = [&](int64_t mask) { return mask >> blocks == 0; };
   if (auto peers = getPeers();
       peers && (std::ssize(*peers) != blocks || !llvm::all_of(*peers, isMask)))

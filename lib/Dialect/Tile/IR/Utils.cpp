@@ -153,7 +153,9 @@ ThreadGroup getThreadGroup(Operation *op) {
                                     : op->getParentOfType<LaunchOp>();
     return {0, static_cast<int64_t>(launch.getThreads().value_or(0))};
   }
-  ThreadGroup group{0, static_cast<int64_t>(role.getWarps()) * kWarpThreads};
+  auto teams = static_cast<int64_t>(role.getTeams());
+  ThreadGroup group{
+      0, static_cast<int64_t>(role.getWarps()) / teams * kWarpThreads, teams};
   while ((role = dyn_cast_if_present<RoleOp>(role->getPrevNode())))
     group.first += static_cast<int64_t>(role.getWarps()) * kWarpThreads;
   return group;

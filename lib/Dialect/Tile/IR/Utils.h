@@ -53,6 +53,10 @@ mlir::Value getRootMemRef(mlir::Value matrix);
 /// The threads of a block that run an op together.
 struct ThreadGroup {
   int64_t first = 0, count = 0;
+  /// So many such groups follow each other, and run the op independently.
+  int64_t teams = 1;
+
+  int64_t end() const { return first + count * teams; }
 };
 /// The threads of the role that is or holds `op`, or else of the whole block.
 ThreadGroup getThreadGroup(mlir::Operation *op);

@@ -12,6 +12,8 @@
 //   release    mbarrier.arrive on `empty`, in
 //              every block that fills the slot
 //
+// A skip only moves the cursors of wait and release.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/Tile/Transforms/Builders.h"
@@ -45,6 +47,14 @@ public:
     memref::StoreOp::create(b, wraps.select(Int::i32(b, 0), next),
                             slotVariable);
     memref::StoreOp::create(b, parity(b) ^ wraps.toI32(), parityVariable);
+  }
+
+  /// The same, by any number of slots.
+  void advance(ImplicitLocOpBuilder &b, Value count) const {
+    Int next = slot(b) + count;
+    memref::StoreOp::create(b, next % slots, slotVariable);
+    memref::StoreOp::create(b, (parity(b) ^ (next / slots)) & 1,
+                            parityVariable);
   }
 
 private:
@@ -86,6 +96,7 @@ public:
   void commit(ImplicitLocOpBuilder &b) const;
   void wait(ImplicitLocOpBuilder &b, RingWaitOp op) const;
   void release(ImplicitLocOpBuilder &b) const;
+  void skip(ImplicitLocOpBuilder &b, Value count) const;
 
 private:
   bool usesMBarriers() const { return use.kind == CopyKind::Tma; }
@@ -227,6 +238,11 @@ void RingLowering::release(ImplicitLocOpBuilder &b) const {
   released.advance(b);
 }
 
+void RingLowering::skip(ImplicitLocOpBuilder &b, Value count) const {
+  waited.advance(b, count);
+  released.advance(b, count);
+}
+
 static void lower(RingAllocOp ring, const RingLowering &lowering) {
   for (Operation *op : llvm::to_vector(ring->getUsers())) {
     ImplicitLocOpBuilder b(op->getLoc(), op);
@@ -234,7 +250,8 @@ static void lower(RingAllocOp ring, const RingLowering &lowering) {
         .Case([&](RingAcquireOp acquire) { lowering.acquire(b, acquire); })
         .Case([&](RingCommitOp) { lowering.commit(b); })
         .Case([&](RingWaitOp wait) { lowering.wait(b, wait); })
-        .Case([&](RingReleaseOp) { lowering.release(b); });
+        .Case([&](RingReleaseOp) { lowering.release(b); })
+        .Case([&](RingSkipOp skip) { lowering.skip(b, skip.getCount()); });
     op->erase();
   }
 }
@@ -248,7 +265,7 @@ static LogicalResult lowerRings(LaunchOp launch) {
   for (RingAllocOp ring : rings) {
     if (!llvm::all_of(ring->getUsers(),
                       llvm::IsaPred<RingAcquireOp, RingCommitOp, RingWaitOp,
-                                    RingReleaseOp>))
+                                    RingReleaseOp, RingSkipOp>))
       return ring.emitOpError("can only be used by ring ops");
     FailureOr<RingUse> use = analyze(ring);
     if (failed(use))

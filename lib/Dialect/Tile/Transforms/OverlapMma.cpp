@@ -8,6 +8,9 @@
 //   for { wait; mma async; mma_wait pending 1; release, unless first }
 //   mma_wait pending 0; release
 //
+// Nor should they idle between two teams, so the turn is passed while the last
+// product is in flight.
+//
 // Where threads read the operands, they stay a step ahead of the products,
 // from one slot into the next:
 //
@@ -86,7 +89,8 @@ static void overlapAsync(Reader reader) {
   buildIf(b, Int(b, loop.getLowerBound()).isBefore(loop.getInductionVar()),
           [&] { b.clone(*release); });
 
-  b.setInsertionPointAfter(loop);
+  Operation *next = loop->getNextNode();
+  b.setInsertionPointAfter(isa_and_present<TurnPassOp>(next) ? next : loop);
   auto done = MmaWaitOp::create(b, TypeRange(ValueRange(sums)), sums, 0);
   for (auto [sum, result] : llvm::zip_equal(sums, done.getResults()))
     sum.replaceAllUsesExcept(result, done);

@@ -14,9 +14,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/Tile/Transforms/Builders.h"
+#include "Dialect/Tile/Transforms/ControlFlow.h"
 #include "Target/Resources.h"
 
-#include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Iterators.h"
 #include "tilegemm/Dialect/Tile/Transforms/Passes.h"
 
@@ -29,65 +29,15 @@ using namespace mlir;
 using namespace tilegemm;
 using namespace tilegemm::tile;
 
-static bool isScalar(Type type) { return type.isIntOrIndexOrFloat(); }
-
 static bool isProducing(Operation *op) {
   return isa<RingAcquireOp, CopyInOp, RingCommitOp>(op);
-}
-
-static SmallVector<Value> scalarsOf(ValueRange values) {
-  return llvm::filter_to_vector(
-      values, [](Value value) { return isScalar(value.getType()); });
-}
-
-/// Clones the producing ops of `block`, with all control flow and scalar
-/// arithmetic; no scalar depends on a tile. What is not needed dies later.
-static void cloneProducer(ImplicitLocOpBuilder &b, Block &block,
-                          IRMapping &mapping) {
-  auto lookUp = [&](ValueRange values) {
-    return llvm::map_to_vector(scalarsOf(values), [&](Value value) {
-      return mapping.lookupOrDefault(value);
-    });
-  };
-  auto cloneBody = [&](Block &body) {
-    cloneProducer(b, body, mapping);
-    return lookUp(body.getTerminator()->getOperands());
-  };
-
-  for (Operation &op : block) {
-    if (auto loop = dyn_cast<scf::ForOp>(op)) {
-      SmallVector<Value> operands = lookUp(loop.getOperands());
-      auto clone = scf::ForOp::create(
-          b, loop.getLoc(), operands[0], operands[1], operands[2],
-          ValueRange(operands).drop_front(3),
-          [&](OpBuilder &, Location, Value index, ValueRange carried) {
-            mapping.map(loop.getInductionVar(), index);
-            mapping.map(scalarsOf(loop.getRegionIterArgs()), carried);
-            scf::YieldOp::create(b, cloneBody(*loop.getBody()));
-          },
-          loop.getUnsignedCmp());
-      mapping.map(scalarsOf(loop.getResults()), clone.getResults());
-    } else if (auto branch = dyn_cast<scf::IfOp>(op)) {
-      ValueRange results = buildIfElse(
-          b, mapping.lookupOrDefault(branch.getCondition()),
-          [&] { return cloneBody(*branch.thenBlock()); },
-          [&] {
-            return branch.elseBlock() ? cloneBody(*branch.elseBlock())
-                                      : SmallVector<Value>();
-          });
-      mapping.map(scalarsOf(branch.getResults()), results);
-    } else if (isProducing(&op) ||
-               (op.getNumResults() != 0 &&
-                llvm::all_of(op.getResultTypes(), isScalar))) {
-      b.clone(op, mapping);
-    }
-  }
 }
 
 static bool canSpecialize(LaunchOp launch) {
   ScheduleAttr schedule = launch.getScheduleAttr();
   auto rings = launch.getOps<RingAllocOp>();
-  if (!schedule || schedule.getRoles() != RolesKind::Specialized ||
+  if (!schedule ||
+      schedule.getRoles().value_or(RolesKind::Uniform) == RolesKind::Uniform ||
       rings.empty() || !launch.getOps<RoleOp>().empty() ||
       llvm::any_of(rings, [](RingAllocOp ring) { return ring.getLookahead(); }))
     return false;
@@ -119,7 +69,12 @@ static void specialize(LaunchOp launch, const Target &target) {
       RoleOp::create(b, kWarpgroupThreads / kWarpThreads, producerRegisters);
   b.setInsertionPointToStart(producer.getBody());
   IRMapping mapping;
-  buildElected(b, [&] { cloneProducer(b, *consumer.getBody(), mapping); });
+  buildElected(b, [&] {
+    cloneControlFlow(b, *consumer.getBody(), mapping, [&](Operation &op) {
+      if (isProducing(&op))
+        b.clone(op, mapping);
+    });
+  });
 
   consumer.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
     if (isProducing(op))

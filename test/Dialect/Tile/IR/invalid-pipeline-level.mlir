@@ -202,3 +202,37 @@ func.func @half_a_panel(%any: memref<?x?xf16>, %i: index) {
   }
   return
 }
+
+// -----
+
+func.func @unequal_teams(%n: index) {
+  tile.launch clusters(%n) threads(96) {
+    // expected-error @below {{3 warps cannot form 2 equal teams}}
+    tile.role warps 3 teams 2 {}
+  }
+  return
+}
+
+// -----
+
+func.func @turn_without_teams(%n: index) {
+  tile.launch clusters(%n) threads(64) {
+    tile.role warps 2 {
+      // expected-error @below {{it is inside a role with several teams}}
+      tile.turn.wait
+    }
+  }
+  return
+}
+
+// -----
+
+!buffer = !tile.buffer<32x32xf32, row_major, swizzle = 128>
+func.func @hint_without_tma(%a: memref<?x?xf32>, %at: index) {
+  tile.launch {
+    %buffer = tile.alloc 1 : !buffer
+    // expected-error @below {{only tma takes 'evict_first'}}
+    tile.copy_in %a[%at, %at], %buffer using cp_async evict_first : memref<?x?xf32>, !buffer
+  }
+  return
+}

@@ -77,7 +77,8 @@ def Tile_CopyInOp : Tile_DeviceOp<"copy_in", [AttrSizedOperandSegments]> {
     `tile.ring.acquire`, and the copy ends with that slot's commit. Once rings
     are lowered, a TMA copy is issued by one thread and signals an mbarrier,
     and other copies end with `tile.copy_in_wait`. With `half`, the copy fills
-    only the left (0) or right (1) half of the buffer's columns.
+    only the left (0) or right (1) half of the buffer's columns. With
+    `evict_first`, what TMA reads is the first to leave L2.
 
     ```mlir
     tile.copy_in %a[%m, %k], %buffer using tma multicast [1] signal %full[%i]
@@ -88,10 +89,12 @@ def Tile_CopyInOp : Tile_DeviceOp<"copy_in", [AttrSizedOperandSegments]> {
     Tile_BufferType:$buffer, Tile_CopyKind:$kind,
     OptionalAttr<DenseI64ArrayAttr>:$multicast, UnitAttr:$tf32,
     Optional<Tile_MBarriersType>:$barriers, Optional<I32>:$barrier_index,
-    OptionalAttr<ConfinedAttr<I32Attr, [IntMinValue<0>, IntMaxValue<1>]>>:$half);
+    OptionalAttr<ConfinedAttr<I32Attr, [IntMinValue<0>, IntMaxValue<1>]>>:$half,
+    UnitAttr:$evict_first);
   let assemblyFormat = [{
     $matrix `[` $indices `]` `,` $buffer (`half` $half^)? `using` $kind
-    (`multicast` $multicast^)? (`signal` $barriers^ `[` $barrier_index `]`)?
+    (`multicast` $multicast^)? (`evict_first` $evict_first^)?
+    (`signal` $barriers^ `[` $barrier_index `]`)?
     attr-dict `:` type($matrix) `,` qualified(type($buffer))
   }];
   let hasVerifier = 1;
@@ -122,17 +125,18 @@ def Tile_CopyOutOp : Tile_DeviceOp<"copy_out"> {
   let summary = "Starts to copy a buffer into a matrix, with TMA";
   let description = [{
     One thread issues the copy, inside `tile.elect`. Alignment is as for
-    `tile.fetch`, and elements outside the matrix are dropped.
+    `tile.fetch`, and elements outside the matrix are dropped. With
+    `evict_first`, what it writes is the first to leave L2.
 
     ```mlir
     tile.copy_out %buffer, %d[%m, %n] : !buffer, memref<?x?xf16>
     ```
   }];
   let arguments = (ins Tile_BufferType:$buffer, Tile_Matrix:$matrix,
-                       Variadic<Index>:$indices);
+                       Variadic<Index>:$indices, UnitAttr:$evict_first);
   let assemblyFormat = [{
-    $buffer `,` $matrix `[` $indices `]` attr-dict `:` qualified(type($buffer))
-    `,` type($matrix)
+    $buffer `,` $matrix `[` $indices `]` (`evict_first` $evict_first^)?
+    attr-dict `:` qualified(type($buffer)) `,` type($matrix)
   }];
   let hasVerifier = 1;
 }
@@ -255,6 +259,21 @@ def Tile_RingReleaseOp : Tile_RingOp<"release"> {
   }];
 }
 
+def Tile_RingSkipOp : Tile_RingOp<"skip"> {
+  let summary = "Passes over slots that another team waits for and releases";
+  let description = [{
+    The team must hold no slot. Its next `tile.ring.wait` must come after the
+    other team's waits for these, as turns ensure: an mbarrier tells only
+    neighbouring laps apart.
+
+    ```mlir
+    tile.ring.skip %ring by %steps : !ring
+    ```
+  }];
+  let arguments = (ins Tile_RingType:$ring, I32:$count);
+  let assemblyFormat = "$ring `by` $count attr-dict `:` qualified(type($ring))";
+}
+
 //===----------------------------------------------------------------------===//
 // Threads and barriers
 //===----------------------------------------------------------------------===//
@@ -267,22 +286,67 @@ def Tile_RoleOp : Tile_Op<"role", [HasParent<"LaunchOp">, NoRegionArguments,
     Tiles inside a role are spread over its threads alone. With `registers`, the
     warps trade their registers for that many a thread.
 
+    With `teams`, the warps form that many equal groups, and each runs the body
+    as if it were a role of its own.
+
     ```mlir
-    tile.role warps 8 registers 232 { ... }
+    tile.role warps 8 teams 2 registers 232 { ... }
     tile.role warps 4 registers 40 { ... }
     ```
   }];
   let arguments = (ins
     ConfinedAttr<I64Attr, [IntMinValue<1>, IntMaxValue<32>]>:$warps,
+    DefaultValuedAttr<ConfinedAttr<I64Attr, [IntMinValue<1>, IntMaxValue<32>]>,
+                      "1">:$teams,
     OptionalAttr<I64Attr>:$registers);
   let regions = (region SizedRegion<1>:$region);
   let skipDefaultBuilders = 1;
   let builders = [OpBuilder<(ins "int64_t":$warps,
                                  "std::optional<int64_t>":$registers)>];
   let assemblyFormat = [{
-    `warps` $warps (`registers` $registers^)? attr-dict-with-keyword $region
+    `warps` $warps (`teams` $teams^)? (`registers` $registers^)?
+    attr-dict-with-keyword $region
   }];
   let hasVerifier = 1;
+}
+
+class Tile_TeamOp<string mnemonic, list<Trait> traits = []>
+    : Tile_Op<mnemonic, traits # [
+        PredOpTrait<"it is inside a role with several teams",
+          CPred<"$_op.getParentOfType<RoleOp>() && "
+                "$_op.getParentOfType<RoleOp>().getTeams() > 1">>]> {
+  let assemblyFormat = "attr-dict";
+}
+
+def Tile_TeamIdOp : Tile_TeamOp<"team_id", [Pure]> {
+  let summary = "The number of this team in its role";
+  let description = [{
+    ```mlir
+    %team = tile.team_id
+    ```
+  }];
+  let results = (outs I32:$result);
+}
+
+def Tile_TurnWaitOp : Tile_TeamOp<"turn.wait"> {
+  let summary = "Waits until the previous team passes the turn";
+  let description = [{
+    What that team did before it passed the turn is then visible. The first team
+    follows the last. Each `tile.turn.pass` needs one wait, before the next.
+
+    ```mlir
+    tile.turn.wait
+    ```
+  }];
+}
+
+def Tile_TurnPassOp : Tile_TeamOp<"turn.pass"> {
+  let summary = "Lets the next team go on, without waiting for it";
+  let description = [{
+    ```mlir
+    tile.turn.pass
+    ```
+  }];
 }
 
 def Tile_ElectOp : Tile_DeviceOp<"elect",
