@@ -336,6 +336,7 @@ void Describer::describe(DispatchOp op) {
   addStep("launch", json::Object{{"symbol", toText(op.getKernel())},
                                  {"clusters", get(op.getClusters())},
                                  {"persistent", op.getPersistent()},
+                                 {"dependent", op.getDependent()},
                                  {"cluster", op.getClusterSize()},
                                  {"block", op.getThreads()},
                                  {"shared_bytes", op.getSharedBytes()},

@@ -18,6 +18,9 @@
 
 /// Larger clusters need the kernel's explicit consent.
 enum { MaxPortableClusterSize = 8 };
+/// CUDA 12.3, the first whose graphs can capture a dependent launch.
+enum { FirstDriverWithDependentLaunch = 12030 };
+enum { MaxLaunchAttributes = 2 };
 enum { NumBuckets = 256 };
 
 typedef struct LoadedKernel {
@@ -35,6 +38,7 @@ typedef struct Gpu {
   CUdevice device;
   CUcontext context;
   bool retainsPrimaryContext;
+  bool allowsDependentLaunch;
   const TileGemmDeviceInfo *info;
   /// Each only ever grows at its head, so launches read it without the lock.
   _Atomic(LoadedKernel *) kernels[NumBuckets];
@@ -206,10 +210,10 @@ static const char *encodeTensorMap(void *self, void *map,
 // Kernels
 //===----------------------------------------------------------------------===//
 
-/// The configuration points at `cluster`, which this fills.
+/// The configuration points at `attributes`, which this fills.
 static CUlaunchConfig configure(const TileGemmKernel *kernel, int64_t clusters,
-                                CUlaunchAttribute *cluster) {
-  *cluster = (CUlaunchAttribute){
+                                CUlaunchAttribute *attributes) {
+  attributes[0] = (CUlaunchAttribute){
       .id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
       .value.clusterDim = {.x = kernel->clusterSize, .y = 1, .z = 1}};
   return (CUlaunchConfig){.gridDimX = clusters * kernel->clusterSize,
@@ -219,7 +223,7 @@ static CUlaunchConfig configure(const TileGemmKernel *kernel, int64_t clusters,
                           .blockDimY = 1,
                           .blockDimZ = 1,
                           .sharedMemBytes = kernel->sharedBytes,
-                          .attrs = cluster,
+                          .attrs = attributes,
                           .numAttrs = kernel->clusterSize > 1};
 }
 
@@ -395,9 +399,15 @@ static const char *launch(void *self, const TileGemmLaunch *request) {
   const char *error = getKernel(self, request->kernel, &loaded);
   if (error)
     return error;
-  CUlaunchAttribute cluster;
+  const Gpu *gpu = self;
+  CUlaunchAttribute attributes[MaxLaunchAttributes];
   CUlaunchConfig config =
-      configure(request->kernel, request->clusters, &cluster);
+      configure(request->kernel, request->clusters, attributes);
+  // Without the attribute, the kernel starts late and its wait does nothing.
+  if (request->kernel->dependent && gpu->allowsDependentLaunch)
+    attributes[config.numAttrs++] = (CUlaunchAttribute){
+        .id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+        .value.programmaticStreamSerializationAllowed = 1};
   config.hStream = request->stream;
   bool entered = enterContext(self);
   CUresult result = cuda.cuLaunchKernelEx(&config, loaded->function,
@@ -456,6 +466,15 @@ static const char *chooseContext(Gpu *gpu, int32_t *ordinal) {
                "opening the GPU");
 }
 
+static bool allowsDependentLaunch(void) {
+  const char *setting = getenv("TILEGEMM_DEPENDENT_LAUNCH");
+  if (setting && strcmp(setting, "0") == 0)
+    return false;
+  int version = 0;
+  cuda.cuDriverGetVersion(&version);
+  return version >= FirstDriverWithDependentLaunch;
+}
+
 TileGemmStatus tilegemmOpenCudaDevice(int32_t ordinal,
                                       TileGemmDevice **device) {
   *device = NULL;
@@ -471,6 +490,7 @@ TileGemmStatus tilegemmOpenCudaDevice(int32_t ordinal,
     return setError(TILEGEMM_NO_DEVICE, "%s", error);
   }
   pthread_mutex_init(&gpu->loading, NULL);
+  gpu->allowsDependentLaunch = allowsDependentLaunch();
 
   TileGemmBackend backend = {.location = {kDLCUDA, ordinal},
                              .allocate = allocate,

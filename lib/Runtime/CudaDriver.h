@@ -21,6 +21,7 @@
   X(cuDeviceGetName)                                                           \
   X(cuDevicePrimaryCtxRelease)                                                 \
   X(cuDevicePrimaryCtxRetain)                                                  \
+  X(cuDriverGetVersion)                                                        \
   X(cuFuncSetAttribute)                                                        \
   X(cuGetErrorString)                                                          \
   X(cuInit)                                                                    \

@@ -21,10 +21,13 @@ OPTIONAL_PASSES = [
     "tile-subtile-epilogue",
     "tile-stage-stores",
     "tile-fit-swizzles",
+    "tile-hint-eviction",
     "tile-specialize-warps",
+    "tile-form-teams",
     "tile-hoist-loads",
     "tile-pipeline-loops",
     "tile-overlap-mma",
+    "tile-start-early",
 ]
 
 _CLUSTERS = [[1, 1], [1, 1], [2, 1], [1, 2], [2, 2], [4, 1], [1, 4], [3, 1], [2, 4]]
@@ -88,8 +91,13 @@ def draw_schedule(rng: random.Random, problem: Problem, target: str) -> str:
             _draw_divisor(rng, block[1]),
         ],
     }
+    if has_tma:
+        optional["start"] = rng.choice(["plain", "prefetch", "dependent", "dependent"])
     if copy == "tma":
-        optional["roles"] = rng.choice(["specialized", "specialized", "uniform"])
+        optional["roles"] = rng.choice(["specialized", "ping_pong"] * 2 + ["uniform"])
+        optional["evict"] = rng.choice(["none", "a", "b", "both", "results"])
+        if optional["roles"] == "ping_pong":
+            optional["work"] = "persistent"
         optional["cluster"] = rng.choice(_CLUSTERS)
     fields = required | {
         name: value for name, value in optional.items() if rng.random() < 0.75

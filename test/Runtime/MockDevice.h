@@ -77,7 +77,7 @@ struct MockDevice {
 
 /// A kernel that a MockDevice accepts.
 inline constexpr TileGemmKernel kMockKernel = {
-    {1, 2}, "kernel", "mock", nullptr, 0, TILEGEMM_IMAGE_PTX, 128, 1, 0};
+    {1, 2}, "kernel", "mock", nullptr, 0, TILEGEMM_IMAGE_PTX, 128, 1, 0, 0};
 
 } // namespace tilegemm::test
 

@@ -100,7 +100,8 @@ std::string KernelTest::run(const std::string &body) {
                            TILEGEMM_IMAGE_NVVM,
                            threads,
                            clusterSize,
-                           kBufferBytes};
+                           kBufferBytes,
+                           dependent};
   TileGemmRegion regions[] = {
       {"in", inView},
       {"out", {out.bytes, TILEGEMM_I8, 1, {kBufferBytes}, {1}}}};

@@ -60,6 +60,7 @@ protected:
   Options options;
   Statistics statistics;
   int threads = 32, clusterSize = 1, clusters = 1;
+  bool dependent = false;
   Buffer in, out;
   TileGemmView inView = {in.bytes, TILEGEMM_I8, 1, {kBufferBytes}, {1}};
   std::optional<TileGemmTensorMapRecipe> map;

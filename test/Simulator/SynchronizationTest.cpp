@@ -131,6 +131,19 @@ TEST_F(SynchronizationTest, RegistersMustFitTheBlock) {
   expectFault(replace(body, "232", "240"), "too many registers");
 }
 
+TEST_F(SynchronizationTest, EachThreadWaitsForTheEarlierKernel) {
+  std::string wait = "nvvm.griddepcontrol wait\n";
+  std::string load = "%x = llvm.load %in : !g -> i32\n";
+  std::string store = "llvm.store %c1, %out : i32, !g\n";
+  expectClean(load + store);
+  dependent = true;
+  expectClean(wait + load + store);
+  expectFault(load + wait, "missing grid wait");
+  expectFault("nvvm.griddepcontrol launch_dependents\n" + store,
+              "missing grid wait");
+  expectFault(onlyIf("%first", wait) + load, "missing grid wait");
+}
+
 TEST_F(SynchronizationTest, RefusesWhatItCannotRun) {
   EXPECT_EQ(run("\n%x = nvvm.read.ptx.sreg.clock : i32"),
             "test:2:6: cannot simulate 'nvvm.read.ptx.sreg.clock'");

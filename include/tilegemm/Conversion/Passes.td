@@ -43,6 +43,10 @@ def DistributeThreadsPass : Tile_Conversion<"tile-distribute-threads"> {
   let summary = "Turn ops on tiles into what each thread does";
 }
 
+def StartEarlyPass : Tile_Conversion<"tile-start-early"> {
+  let summary = "Prepare a kernel while the one before it ends (optional)";
+}
+
 def OutlineKernelsPass : Tile_Conversion<"tile-outline-kernels"> {
   let summary = "Move each launch's body into a gpu.module";
 }

@@ -72,6 +72,9 @@ typedef struct TileGemmKernel {
   int32_t threads;
   int32_t clusterSize; ///< Blocks in a cluster; 1 for no cluster.
   int32_t sharedBytes; ///< Dynamic shared memory; there is no static.
+  /// Nonzero if the kernel may start before the one ahead of it in the stream
+  /// has ended, since it waits for that before it touches global memory.
+  int32_t dependent;
 } TileGemmKernel;
 
 /// Data that is compiled into a function, and that its kernels only read.

@@ -295,6 +295,7 @@ static Value describeKernel(RuntimeCalls &b, DispatchOp op, const Image &image,
   set(offsetof(TileGemmKernel, threads), b.i32(op.getThreads()));
   set(offsetof(TileGemmKernel, clusterSize), b.i32(op.getClusterSize()));
   set(offsetof(TileGemmKernel, sharedBytes), b.i32(op.getSharedBytes()));
+  set(offsetof(TileGemmKernel, dependent), b.i32(op.getDependent()));
   return kernel;
 }
 

@@ -166,6 +166,13 @@ LLVM::LLVMFuncOp Outliner::deduplicate(LLVM::LLVMFuncOp kernel) {
   return byHash[hash].emplace_back(kernel);
 }
 
+/// Whether the kernel itself waits for the one ahead of it.
+static bool isDependent(LLVM::LLVMFuncOp kernel) {
+  return llvm::any_of(kernel.getOps<NVVM::GriddepcontrolOp>(), [](auto op) {
+    return op.getKind() == NVVM::GridDepActionKind::wait;
+  });
+}
+
 LogicalResult Outliner::outline(LaunchOp launch) {
   SmallVector<Value> captured = capture(launch);
   if (!launch.getSharedBytes() || !launch.getThreads() ||
@@ -181,10 +188,10 @@ LogicalResult Outliner::outline(LaunchOp launch) {
   });
   LLVM::LLVMFuncOp kernel =
       deduplicate(createKernel(launch, captured, parameters));
-  DispatchOp::create(b, kernel.getName(), kernels.getName(),
-                     launch.getClusters(), parameters, launch.getPersistent(),
-                     launch.getClusterSize(), *launch.getThreads(),
-                     *launch.getSharedBytes(), launch.getScheduleAttr());
+  DispatchOp::create(
+      b, kernel.getName(), kernels.getName(), launch.getClusters(), parameters,
+      launch.getPersistent(), launch.getClusterSize(), *launch.getThreads(),
+      *launch.getSharedBytes(), launch.getScheduleAttr(), isDependent(kernel));
   launch.erase();
   return success();
 }

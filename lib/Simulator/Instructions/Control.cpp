@@ -52,6 +52,10 @@ Semantics setMaxRegisters(uint32_t count) {
   };
 }
 
+Semantics waitForGrid() {
+  return [](Thread &thread) { thread.hasWaitedForGrid = true; };
+}
+
 Semantics repeatLoop() {
   return [](Thread &thread) {
     constexpr uint32_t kIterationsPerTurn = 1024;

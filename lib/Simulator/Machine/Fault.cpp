@@ -26,6 +26,8 @@ static const char *getName(Fault fault) {
     return "illegal instruction";
   case Fault::Misaligned:
     return "misaligned";
+  case Fault::MissingGridWait:
+    return "missing grid wait";
   case Fault::MissingProxyFence:
     return "missing proxy fence";
   case Fault::MissingWgmmaFence:

@@ -22,6 +22,7 @@ enum class Fault {
   EndlessLoop,
   IllegalInstruction,
   Misaligned,
+  MissingGridWait,
   MissingProxyFence,
   MissingWgmmaFence,
   NeverWritten,

@@ -110,6 +110,10 @@ std::string GlobalMemory::describe(uint64_t address) const {
 
 char *GlobalMemory::access(Thread &thread, uint64_t address, uint64_t bytes,
                            uint64_t alignment) const {
+  if (thread.machine->isDependent() && !thread.hasWaitedForGrid)
+    thread.fail(Fault::MissingGridWait,
+                "touches {0} while an earlier kernel may still run",
+                describe(address));
   if (address & (alignment - 1))
     thread.fail(Fault::Misaligned, "needs {0}-byte alignment at {1}", alignment,
                 describe(address));

@@ -45,6 +45,8 @@ public:
   void makeReady(Warp &warp, uint32_t lanes);
 
   Thread &getRunningThread() const { return *running; }
+  /// Whether an earlier kernel may still be running.
+  bool isDependent() const { return launch.kernel->dependent; }
   uint32_t getNumBlocks() const {
     return launch.clusters * launch.kernel->clusterSize;
   }

@@ -115,6 +115,8 @@ struct Thread {
   // Ordering.
 
   Stamp now;
+  /// Whether it has passed a `griddepcontrol.wait`.
+  bool hasWaitedForGrid = false;
   SharedClock seen;
   /// The epochs that ended with a `fence.proxy.async`.
   std::vector<Epoch> proxyFences;

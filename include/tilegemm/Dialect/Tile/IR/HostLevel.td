@@ -88,7 +88,9 @@ def Tile_DispatchOp : Tile_HostOp<"dispatch",
     [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
   let summary = "A `tile.launch` whose body has become a kernel";
   let description = [{
-    `kernel` names a function in the `gpu.module` or `gpu.binary` `module`.
+    `kernel` names a function in the `gpu.module` or `gpu.binary` `module`. A
+    `dependent` kernel may start before the one ahead of it has ended, since it
+    waits for that itself.
 
     ```mlir
     tile.dispatch "matmul" in @kernels persistent clusters(%count)
@@ -98,9 +100,10 @@ def Tile_DispatchOp : Tile_HostOp<"dispatch",
   let arguments = (ins StrAttr:$kernel, FlatSymbolRefAttr:$module,
     Index:$clusters, Variadic<LLVM_Type>:$parameters, UnitAttr:$persistent,
     I32Attr:$cluster_size, I32Attr:$threads, I32Attr:$shared_bytes,
-    OptionalAttr<Tile_ScheduleAttr>:$schedule);
+    OptionalAttr<Tile_ScheduleAttr>:$schedule, UnitAttr:$dependent);
   let assemblyFormat = [{
-    $kernel `in` $module (`persistent` $persistent^)? `clusters` `(` $clusters `)`
+    $kernel `in` $module (`persistent` $persistent^)? (`dependent` $dependent^)?
+    `clusters` `(` $clusters `)`
     `cluster_size` `(` $cluster_size `)` `threads` `(` $threads `)`
     `shared_bytes` `(` $shared_bytes `)`
     (` ` `(` $parameters^ `:` type($parameters) `)`)? attr-dict
