@@ -30,6 +30,7 @@ add_tilegemm_library(TileGemmConversion MLIR
   ThreadsToBinary/MathToNVVM.cpp
   ThreadsToBinary/OutlineKernels.cpp
   ThreadsToBinary/Serialize.cpp
+  ThreadsToBinary/StartEarly.cpp
   TileToThreads/Addresses.cpp
   TileToThreads/Copies.cpp
   TileToThreads/DistributeThreads.cpp
@@ -39,6 +40,7 @@ add_tilegemm_library(TileGemmConversion MLIR
   TileToThreads/Formulas.cpp
   TileToThreads/GlobalMemory.cpp
   TileToThreads/Mma.cpp
+  TileToThreads/PartialSums.cpp
   TileToThreads/Preconditions.cpp
   TileToThreads/SharedMemory.cpp
   TileToThreads/Synchronization.cpp

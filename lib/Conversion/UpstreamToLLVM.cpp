@@ -48,7 +48,8 @@ LogicalResult tile::convertToLLVM(Operation *op,
   populateVectorToLLVMConversionPatterns(converter, patterns);
   LLVMConversionTarget target(*context);
   target.addLegalDialect<NVVM::NVVMDialect>();
-  target.addLegalOp<ModuleOp, gpu::GPUModuleOp, MmaSyncOp, WgmmaOp>();
+  target.addLegalOp<ModuleOp, gpu::GPUModuleOp, MmaSyncOp, WgmmaOp,
+                    StoreAsyncOp>();
   if (failed(applyFullConversion(op, target, std::move(patterns), config)))
     return failure();
 

@@ -13,10 +13,11 @@ using namespace tilegemm;
 using namespace tilegemm::tile;
 
 constexpr StringLiteral kOptionalPasses[] = {
-    "tile-simplify-broadcasts", "tile-multicast",   "tile-subtile-epilogue",
-    "tile-stage-stores",        "tile-merge-mma",   "tile-fit-swizzles",
-    "tile-specialize-warps",    "tile-hoist-loads", "tile-pipeline-loops",
-    "tile-overlap-mma"};
+    "tile-simplify-broadcasts", "tile-multicast",     "tile-subtile-epilogue",
+    "tile-stage-stores",        "tile-merge-mma",     "tile-fit-swizzles",
+    "tile-specialize-warps",    "tile-hoist-loads",   "tile-pipeline-loops",
+    "tile-overlap-mma",         "tile-hint-eviction", "tile-form-teams",
+    "tile-start-early"};
 
 namespace {
 /// Stands where a pipeline could not be built, since a builder cannot fail.
@@ -92,6 +93,7 @@ void tilegemm::buildGemmToNVVMPipeline(OpPassManager &passes,
   passes.addPass(createPromoteToSharedPass());
   addOptional(createMulticastPass());
   passes.addPass(createAssignLayoutsPass());
+  passes.addPass(createScatterJoinsPass());
   addOptional(createSubtileEpiloguePass());
   addOptional(createStageStoresPass());
 
@@ -100,7 +102,10 @@ void tilegemm::buildGemmToNVVMPipeline(OpPassManager &passes,
   addOptional(createMergeMmaPass());
   addOptional(createFitSwizzlesPass());
   passes.addPass(createFormRingsPass());
+  addOptional(createHintEvictionPass());
   addOptional(createSpecializeWarpsPass());
+  addOptional(createFormTeamsPass());
+  passes.addPass(createLowerJoinsPass());
   addOptional(createHoistLoadsPass());
   addOptional(createPipelineLoopsPass());
   addOptional(createOverlapMmaPass());
@@ -113,6 +118,7 @@ void tilegemm::buildGemmToNVVMPipeline(OpPassManager &passes,
   passes.addPass(createExpandFp8Pass());
   passes.addPass(createDistributeThreadsPass());
   addCleanUp(passes);
+  addOptional(createStartEarlyPass());
   passes.addPass(createOutlineKernelsPass());
   passes.addPass(createConvertToNVVMPass());
 }

@@ -16,6 +16,22 @@ using llvm::Error;
 constexpr int64_t kSpareRegisters = 24;
 constexpr int64_t kMaxClusterSize = 8;
 
+Problem tilegemm::swapOperands(Problem problem) {
+  auto transpose = [](Problem::Matrices &matrices) {
+    for (Problem::Matrix &matrix : matrices)
+      matrix.contiguousDim = 1 - matrix.contiguousDim;
+  };
+  std::swap(problem.m, problem.n);
+  std::swap(problem.operands.a, problem.operands.b);
+  std::swap(problem.operands.aKMajor, problem.operands.bKMajor);
+  std::swap(problem.prologues[0], problem.prologues[1]);
+  transpose(problem.outputs);
+  for (std::optional<Problem::Matrices> &prologue : problem.prologues)
+    if (prologue)
+      transpose(*prologue);
+  return problem;
+}
+
 std::optional<Schedule> Schedule::fromAttr(ScheduleAttr attr) {
   if (!attr || !attr.getCluster() || !attr.getBlock() || !attr.getWarp() ||
       !attr.getMma() || !attr.getCopy() || !attr.getStages() ||
@@ -36,16 +52,28 @@ std::optional<Schedule> Schedule::fromAttr(ScheduleAttr attr) {
                   *attr.getWork(),
                   *attr.getGroup(),
                   shape(attr.getEpilogue()),
-                  *attr.getStore()};
+                  *attr.getStore(),
+                  attr.getSplit().value_or(1),
+                  attr.getOperands().value_or(OperandsKind::Straight),
+                  attr.getBands().value_or(BandsKind::Rows),
+                  attr.getEvict().value_or(EvictKind::None),
+                  attr.getStart().value_or(StartKind::Plain)};
 }
 
 ScheduleAttr Schedule::toAttr(MLIRContext *context) const {
   auto sizes = [&](ArrayRef<int64_t> values) {
     return DenseI64ArrayAttr::get(context, values);
   };
+  auto unlessUsual = [&](auto field) {
+    return this->*field == Schedule().*field ? std::nullopt
+                                             : std::optional(this->*field);
+  };
   return ScheduleAttr::get(
       context, sizes(cluster), sizes({block[0], block[1], blockK}), sizes(warp),
-      mma, copy, stages, roles, work, group, sizes(epilogue), store);
+      mma, copy, stages, roles, work, group, sizes(epilogue), store,
+      unlessUsual(&Schedule::split), unlessUsual(&Schedule::operands),
+      unlessUsual(&Schedule::bands), unlessUsual(&Schedule::evict),
+      unlessUsual(&Schedule::start));
 }
 
 BufferType tilegemm::getOperandBuffer(const Instruction &instruction,
@@ -73,6 +101,37 @@ Operands tilegemm::getStagedOperands(MmaKind kind, Operands operands) {
   return operands;
 }
 
+int64_t tilegemm::getClusterDepth(const Schedule &schedule,
+                                  const Target &target) {
+  int64_t room = target.has(kTma) ? kMaxClusterSize : 1;
+  int64_t depth =
+      std::max<int64_t>(room / schedule.cluster[0] / schedule.cluster[1], 1);
+  while (schedule.split % depth != 0)
+    --depth;
+  return depth;
+}
+
+Fragment tilegemm::getClusterShare(const Fragment &sums, int64_t depth,
+                                   TileShape epilogue) {
+  auto [rows, columns] = sums.shape();
+  for (int64_t owners = depth; owners > 1; --owners) {
+    int64_t width = columns / owners;
+    // A share is whole subtiles, or is itself stored as one.
+    bool suitsEpilogue = width % epilogue[1] == 0 ||
+                         (width < epilogue[1] && rows == epilogue[0]);
+    if (columns % owners != 0 || !suitsEpilogue)
+      continue;
+    if (std::optional<Fragment> share = sums.slice({rows, width}))
+      return *share;
+  }
+  return sums;
+}
+
+BufferType tilegemm::getCountBuffer(MLIRContext *context) {
+  Type word = IntegerType::get(context, 32);
+  return getStagingBuffer({1, getChunkElements(word)}, word, 1);
+}
+
 int64_t tilegemm::getMinStages(const Schedule &schedule) {
   // An overlapped wgmma holds one slot while the next is read.
   return schedule.mma == MmaKind::Wgmma ? 2 : 1;
@@ -92,8 +151,17 @@ static Error checkFeatures(const Schedule &s, const Problem &problem,
     return broken("{0} has no tma", target.name);
   if (s.copy == CopyKind::CpAsync && !target.has(kCpAsync))
     return broken("{0} has no cp_async; try copy = plain", target.name);
-  if (s.roles == RolesKind::Specialized && s.copy != CopyKind::Tma)
-    return broken("roles = specialized needs copy = tma");
+  if (s.work == WorkKind::StreamK && s.split != 1)
+    return broken("work = stream_k divides K itself, so it needs split = 1");
+  if (s.hasProducer() && s.copy != CopyKind::Tma)
+    return broken("roles = {0} needs copy = tma", s.roles);
+  if (s.roles == RolesKind::PingPong &&
+      (s.work != WorkKind::Persistent || s.split != 1))
+    return broken("roles = ping_pong needs work = persistent and split = 1");
+  if (s.evict != EvictKind::None && s.copy != CopyKind::Tma)
+    return broken("evict = {0} needs copy = tma", s.evict);
+  if (s.start != StartKind::Plain && !target.has(kTma))
+    return broken("{0} has no start = {1}", target.name, s.start);
   if (blocks > 1 && s.copy != CopyKind::Tma)
     return broken("a cluster needs copy = tma");
   if (blocks > kMaxClusterSize)
@@ -122,16 +190,15 @@ static Error checkFeatures(const Schedule &s, const Problem &problem,
 static Error checkThreads(const Schedule &s, const Problem &problem,
                           const Target &target,
                           const Instruction &instruction) {
-  bool specialized = s.roles == RolesKind::Specialized;
-  int64_t threads = s.getMmaThreads() + (specialized ? kWarpgroupThreads : 0);
+  int64_t consumers = s.getMmaThreads() * s.getTeams();
+  int64_t threads = consumers + (s.hasProducer() ? kWarpgroupThreads : 0);
   if (threads > kMaxBlockThreads)
     return broken("needs {0} threads; a block has at most {1}; try a larger "
                   "warp tile",
                   threads, kMaxBlockThreads);
 
   int64_t available = getRegistersAtLaunch(threads);
-  if (auto split = splitRegisters(target, s.getMmaThreads());
-      split && specialized)
+  if (auto split = splitRegisters(target, consumers); split && s.hasProducer())
     available = split->consumer;
 
   const Operands &operands = problem.operands;
@@ -190,39 +257,72 @@ static void addOperandBuffers(SmallVector<SharedAllocation> &allocations,
       add(getStagingBuffer(shape, elementType, contiguousDim), s.stages);
 }
 
+/// Adds what the parts of a sum meet in. Each block that finishes a `share`
+/// receives it from all the others of its `depth`.
+static void addJoinBuffers(SmallVector<SharedAllocation> &allocations,
+                           const Schedule &s, const Problem &problem,
+                           int64_t depth, TileShape share) {
+  Type sum = getSumType(problem.operands.a, problem.operands.b);
+  if (depth > 1) {
+    allocations.push_back(SharedAllocation::buffers(
+        getStagingBuffer(share, sum, 1), (depth - 1) * problem.accumulators));
+    allocations.push_back(
+        SharedAllocation::mbarriers(s.work == WorkKind::Grid ? 1 : 2));
+  }
+  if (s.split > depth || s.work == WorkKind::StreamK)
+    allocations.push_back(
+        SharedAllocation::buffers(getCountBuffer(sum.getContext()), 1));
+}
+
+/// Adds the buffers through which a block stores its `share` of the results.
 static void addStagingBuffers(SmallVector<SharedAllocation> &allocations,
-                              const Schedule &s, const Problem &problem) {
+                              const Schedule &s, const Problem &problem,
+                              TileShape share) {
+  TileShape subtile = {s.epilogue[0], std::min(s.epilogue[1], share[1])};
   llvm::SmallMapVector<BufferType, int64_t, 2> outputs;
   for (auto [elementType, contiguousDim] : problem.outputs)
     if (BufferType buffer =
-            getStagingBuffer(s.epilogue, elementType, contiguousDim))
+            getStagingBuffer(subtile, elementType, contiguousDim))
       ++outputs[buffer];
   // Like outputs share their buffers. TMA drains one while the threads fill the
   // other, and a third serves those outputs that are not aligned.
-  int64_t each = s.epilogue == s.block ? 1 : 2;
+  int64_t each = subtile == share ? 1 : 2;
   for (auto [buffer, count] : outputs)
-    allocations.push_back(SharedAllocation::buffers(
-        buffer,
-        s.store == StoreKind::Tma ? std::min<int64_t>(count * each, 3) : 1));
+    allocations.append(s.getTeams(),
+                       SharedAllocation::buffers(
+                           buffer, s.store == StoreKind::Tma
+                                       ? std::min<int64_t>(count * each, 3)
+                                       : 1));
 }
 
 /// The shared memory that the passes will allocate for the schedule.
 static int64_t getSharedBytes(const Schedule &s, const Problem &problem,
-                              const Operands &operands,
+                              const Target &target, const Operands &operands,
                               const Instruction &instruction) {
   SmallVector<SharedAllocation> allocations;
   for (int side : {0, 1})
     addOperandBuffers(allocations, side, s, problem, operands, instruction);
   if (s.copy == CopyKind::Tma)
-    allocations.push_back(SharedAllocation::mbarriers(2 * s.stages));
+    allocations.push_back(SharedAllocation::mbarriers(
+        2 * s.stages + (s.getTeams() > 1 ? s.getTeams() : 0)));
+  int64_t depth = getClusterDepth(s, target);
+  TileShape share = getClusterShare(instruction.c(s.block, s.getWarpGrid()),
+                                    depth, s.epilogue)
+                        .shape();
+  addJoinBuffers(allocations, s, problem, depth, share);
   if (s.store != StoreKind::Direct)
-    addStagingBuffers(allocations, s, problem);
+    addStagingBuffers(allocations, s, problem, share);
   return placeInSharedMemory(allocations);
 }
 
 llvm::Expected<int64_t> tilegemm::checkSchedule(const Schedule &schedule,
-                                                const Problem &problem,
+                                                const Problem &given,
                                                 const Target &target) {
+  bool swaps = schedule.operands == OperandsKind::Swapped;
+  if (swaps && given.accumulators > 1)
+    return broken("operands = swapped needs a single B, not {0}",
+                  given.accumulators);
+  Problem problem = swaps ? swapOperands(given) : given;
   if (Error error = checkFeatures(schedule, problem, target))
     return error;
   Operands operands = getStagedOperands(schedule.mma, problem.operands);
@@ -235,12 +335,13 @@ llvm::Expected<int64_t> tilegemm::checkSchedule(const Schedule &schedule,
   if (Error error = checkEpilogue(schedule, *instruction))
     return error;
 
-  int64_t bytes = getSharedBytes(schedule, problem, operands, *instruction);
+  int64_t bytes =
+      getSharedBytes(schedule, problem, target, operands, *instruction);
   if (bytes <= target.sharedBytes)
     return bytes;
   std::string advice = "a smaller block tile";
   for (Schedule fewer = schedule; --fewer.stages >= getMinStages(schedule);) {
-    if (getSharedBytes(fewer, problem, operands, *instruction) <=
+    if (getSharedBytes(fewer, problem, target, operands, *instruction) <=
         target.sharedBytes) {
       advice = "stages = " + std::to_string(fewer.stages);
       break;

@@ -29,6 +29,9 @@ struct Problem {
   std::array<std::optional<Matrices>, 2> prologues;
 };
 
+/// The problem of D^T = B^T A^T, which `operands = swapped` computes.
+Problem swapOperands(Problem problem);
+
 /// A `#tile.schedule` with every field.
 struct Schedule {
   TileShape cluster{}, block{};
@@ -42,6 +45,12 @@ struct Schedule {
   int64_t group = 0;
   TileShape epilogue{};
   tile::StoreKind store{};
+  /// A complete attribute leaves these out when they have these values.
+  int64_t split = 1;
+  tile::OperandsKind operands = tile::OperandsKind::Straight;
+  tile::BandsKind bands = tile::BandsKind::Rows;
+  tile::EvictKind evict = tile::EvictKind::None;
+  tile::StartKind start = tile::StartKind::Plain;
 
   /// Nothing if `attr` lacks a field.
   static std::optional<Schedule> fromAttr(tile::ScheduleAttr attr);
@@ -51,6 +60,11 @@ struct Schedule {
   TileShape getWarpGrid() const {
     return {block[0] / warp[0], block[1] / warp[1]};
   }
+  /// How many groups of `getMmaThreads()` take turns, each with its own tiles.
+  int64_t getTeams() const {
+    return roles == tile::RolesKind::PingPong ? 2 : 1;
+  }
+  bool hasProducer() const { return roles != tile::RolesKind::Uniform; }
   int64_t getMmaThreads() const {
     return getWarpGrid()[0] * getWarpGrid()[1] * getIssuingThreads(mma);
   }
@@ -79,13 +93,25 @@ tile::BufferType getStagingBuffer(TileShape shape, mlir::Type elementType,
 /// The operands as they reach shared memory: repacked where `kind` needs that.
 Operands getStagedOperands(tile::MmaKind kind, Operands operands);
 
+/// How many of the parts of `split` are added within a cluster: the largest
+/// divisor for which that has room. The rest meet in the workspace.
+int64_t getClusterDepth(const Schedule &schedule, const Target &target);
+
+/// The columns of `sums` that one of `depth` blocks finishes.
+Fragment getClusterShare(const Fragment &sums, int64_t depth,
+                         TileShape epilogue);
+
+/// The buffer of a `tile.count`.
+tile::BufferType getCountBuffer(mlir::MLIRContext *context);
+
 /// The fewest stages with which the schedule's ring works.
 int64_t getMinStages(const Schedule &schedule);
 
 /// Checks every rule, and gives the bytes of shared memory that the kernel
-/// needs; or else the first rule that is broken, with its numbers.
+/// needs; or else the first rule that is broken, with its numbers. The problem
+/// is `given` as it was before any swap of the operands.
 llvm::Expected<int64_t> checkSchedule(const Schedule &schedule,
-                                      const Problem &problem,
+                                      const Problem &given,
                                       const Target &target);
 
 } // namespace tilegemm

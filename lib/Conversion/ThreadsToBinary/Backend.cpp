@@ -115,11 +115,38 @@ static void lowerWgmma(WgmmaOp op) {
   op.erase();
 }
 
+static void lowerStoreAsync(StoreAsyncOp op) {
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  SmallVector<Value> operands(op.getOperands());
+  for (Value &pointer : MutableArrayRef(operands).take_front(2))
+    pointer = LLVM::PtrToIntOp::create(b, b.getI32Type(), pointer);
+  unsigned bits = operands.back().getType().getIntOrFloatBitWidth();
+  std::string constraints = "r,r";
+  SmallVector<std::string> words;
+  for (size_t index : llvm::seq<size_t>(2, operands.size())) {
+    constraints += bits == 64 ? ",l" : ",r";
+    words.push_back("$" + std::to_string(index));
+  }
+  bool isVector = words.size() > 1;
+  std::string ptx = llvm::formatv(
+      "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes{0}.b{1} "
+      "[$0], {2}, [$1];",
+      isVector ? ".v" + std::to_string(words.size()) : "", bits,
+      isVector ? "{" + llvm::join(words, ", ") + "}" : words.front());
+  LLVM::InlineAsmOp::create(b, TypeRange(), operands, ptx,
+                            constraints + ",~{memory}",
+                            /*has_side_effects=*/true, /*is_align_stack=*/false,
+                            LLVM::TailCallKind::None, /*asm_dialect=*/nullptr,
+                            /*operand_attrs=*/nullptr);
+  op.erase();
+}
+
 static std::unique_ptr<llvm::Module> translate(gpu::GPUModuleOp original,
                                                llvm::LLVMContext &context) {
   OwningOpRef<gpu::GPUModuleOp> kernels = original.clone();
   kernels->walk(lowerMmaSync);
   kernels->walk(lowerWgmma);
+  kernels->walk(lowerStoreAsync);
   RewritePatternSet patterns(original.getContext());
   populateNVVMToLLVMConversionPatterns(patterns);
   walkAndApplyPatterns(*kernels, std::move(patterns));

@@ -42,7 +42,8 @@ static LogicalResult convertTiles(LaunchOp launch, const Target &gpu) {
   ConversionTarget target(*context);
   target.addIllegalDialect<TileDialect>();
   target.addLegalOp<LaunchOp, RoleOp, ElectOp, YieldOp, TensorMapOp,
-                    SharedMemoryOp, AsMemRefOp, PinOp, MmaSyncOp, WgmmaOp>();
+                    SharedMemoryOp, AsMemRefOp, PinOp, MmaSyncOp, WgmmaOp,
+                    StoreAsyncOp>();
   target.markUnknownOpDynamicallyLegal(
       [&](Operation *op) { return converter.isLegal(op); });
 
@@ -55,6 +56,7 @@ static LogicalResult convertTiles(LaunchOp launch, const Target &gpu) {
   populateSharedMemoryPatterns(threadPatterns);
   populateCopyPatterns(threadPatterns);
   populateMmaPatterns(threadPatterns);
+  populatePartialSumPatterns(threadPatterns);
   populateSyncPatterns(threadPatterns);
   return applyFullConversion(launch, target, std::move(patterns));
 }
@@ -74,14 +76,13 @@ static void lowerElect(ElectOp elect) {
 static void lowerRoles(ArrayRef<RoleOp> roles) {
   ThreadBuilder b(roles.front(), OpBuilder(roles.front()));
   auto atLaunch = getRegistersAtLaunch(getThreadGroup(b.getLaunch()).count);
-  Int warp = b.getGroup(kWarpThreads);
+  Int warp = b.makeUniform(b.getThreadInBlock() / kWarpThreads);
   for (RoleOp role : roles) {
     scf::IfOp branch;
     if (role != roles.back()) {
-      ThreadGroup group = getThreadGroup(role);
-      branch = scf::IfOp::create(
-          b, warp < (group.first + group.count) / kWarpThreads,
-          /*withElseRegion=*/true);
+      branch =
+          scf::IfOp::create(b, warp < getThreadGroup(role).end() / kWarpThreads,
+                            /*withElseRegion=*/true);
       b.setInsertionPoint(branch.thenYield());
     }
     if (std::optional<uint64_t> registers = role.getRegisters())

@@ -1,6 +1,7 @@
 //===- Preconditions.cpp - What threads can carry out ---------------------===//
 
 #include "Conversion/TileToThreads/Preconditions.h"
+#include "Conversion/TileToThreads/NamedBarriers.h"
 #include "Target/Resources.h"
 #include "Tuning/Legality.h"
 
@@ -95,9 +96,14 @@ static LogicalResult verifyOp(Operation *op, const Target &target) {
           [](ConvertOp op) { return needsPass(op, "tile-lower-conversions"); })
       .Case([](FetchOp op) { return needsPass(op, "tile-form-rings"); })
       .Case([](RingAllocOp op) { return needsPass(op, "tile-lower-rings"); })
+      .Case<JoinOp, JoinClusterOp>(
+          [](Operation *op) { return needsPass(op, "tile-lower-joins"); })
       .Case([&](MmaOp op) { return verifyMma(op, target); })
       .Case([&](MmaWaitOp op) { return needs(op, target, kWgmma); })
-      .Case([&](RoleOp op) {
+      .Case([&](RoleOp op) -> LogicalResult {
+        if (NamedBarriers(op).end() > kNamedBarriers)
+          return op.emitOpError("needs more than the ")
+                 << kNamedBarriers << " named barriers of a block";
         return op.getRegisters() ? needs(op, target, kSetMaxNReg) : success();
       })
       .Case([](AllocOp op) {
@@ -127,7 +133,8 @@ static LogicalResult verifyOp(Operation *op, const Target &target) {
         return failure(failed(needs(op, target, kTma)) ||
                        failed(verifyElected(op, true)));
       })
-      .Case<StoreOp, WriteOp, SyncOp, MBarrierArriveOp>(
+      .Case<StoreOp, WriteOp, SendOp, StashOp, CountOp, SyncOp,
+            MBarrierArriveOp, TurnWaitOp, TurnPassOp>(
           [](Operation *op) { return verifyElected(op, false); })
       .Default(success());
 }
@@ -139,7 +146,7 @@ static LogicalResult verifyRegisters(LaunchOp launch) {
   for (RoleOp role : launch.getOps<RoleOp>()) {
     ThreadGroup group = getThreadGroup(role);
     wanted = (group.first == 0 ? 0 : wanted) +
-             group.count *
+             group.count * group.teams *
                  static_cast<int64_t>(role.getRegisters().value_or(atLaunch));
     if (wanted > threads * atLaunch)
       return role.emitOpError("brings the roles to ")

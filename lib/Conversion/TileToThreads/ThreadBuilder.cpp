@@ -28,17 +28,30 @@ ThreadBuilder::ThreadBuilder(Operation *op, const OpBuilder &builder)
     : ImplicitLocOpBuilder(op->getLoc(), builder),
       launch(op->getParentOfType<LaunchOp>()), group(getThreadGroup(op)) {}
 
+Int ThreadBuilder::getThreadInBlock() {
+  return {*this, NVVM::ThreadIdXOp::create(*this, getI32Type())};
+}
+
 Int ThreadBuilder::getThread() {
-  return Int(*this, NVVM::ThreadIdXOp::create(*this, getI32Type())) -
-         group.first;
+  Int inRole = getThreadInBlock() - group.first;
+  return group.teams == 1 ? inRole : inRole % group.count;
 }
 
 Int ThreadBuilder::getGroup(int64_t threads) {
+  return makeUniform(getThread() / threads);
+}
+
+Int ThreadBuilder::getTeam() {
+  return group.teams == 1
+             ? i32(0)
+             : makeUniform((getThreadInBlock() - group.first) / group.count);
+}
+
+Int ThreadBuilder::makeUniform(Value value) {
   // Only a value from lane 0 lets ptxas use its uniform registers and branches.
-  Value own = getThread() / threads;
   Value allLanes = i32(-1), lane = i32(0), lastLane = i32(kWarpThreads - 1);
   return {*this,
-          NVVM::ShflOp::create(*this, getI32Type(), allLanes, own, lane,
+          NVVM::ShflOp::create(*this, getI32Type(), allLanes, value, lane,
                                lastLane, NVVM::ShflKind::idx, UnitAttr())};
 }
 
@@ -49,10 +62,19 @@ Int ThreadBuilder::getBlockInCluster() {
 
 Int ThreadBuilder::getBlockInCluster(int dim) {
   int64_t rows = launch.getClusterShape()[0];
-  return dim == 0 ? getBlockInCluster() % rows : getBlockInCluster() / rows;
+  int64_t layer = launch.getLayerSize();
+  if (dim == 2)
+    return getBlockInCluster() / layer;
+  Int block = Int(*this, NVVM::BlockIdXOp::create(*this, getI32Type())) % layer;
+  return dim == 0 ? block % rows : block / rows;
 }
 
-Int ThreadBuilder::getOwnMask(ArrayRef<int64_t> masks) {
+Int ThreadBuilder::getOwnMask(ArrayRef<int64_t> given) {
+  SmallVector<int64_t> masks;
+  for (int64_t first = 0; first < launch.getClusterSize();
+       first += std::ssize(given))
+    for (int64_t mask : given)
+      masks.push_back(mask << first);
   if (llvm::all_equal(masks))
     return i32(masks.front());
   uint64_t table = 0;

@@ -32,16 +32,22 @@ public:
   LaunchOp getLaunch() const { return launch; }
   Int i32(int64_t value) { return Int::i32(*this, value); }
 
+  Int getThreadInBlock();
   /// The thread's number among those that run the op.
   Int getThread();
   /// The same divided by `threads`, in a form that ptxas knows to be uniform.
   Int getGroup(int64_t threads);
+  /// The number of the thread's team in its role, in that form too.
+  Int getTeam();
+  /// Gives that form to a value on which a whole warp agrees.
+  Int makeUniform(mlir::Value value);
   /// The block's number in its cluster.
   Int getBlockInCluster();
-  /// Its place along M (0) or N (1).
+  /// Its place along M (0), N (1) or K (2).
   Int getBlockInCluster(int dim);
-  /// This block's entry in a list that has a mask for each block.
-  Int getOwnMask(llvm::ArrayRef<int64_t> masks);
+  /// This block's entry in a list that has a mask for each block of the
+  /// cluster, or of one of its layers.
+  Int getOwnMask(llvm::ArrayRef<int64_t> given);
 
   /// `layout(index)`.
   Int evaluate(const Layout &layout, Int index);
@@ -133,6 +139,7 @@ void populateGlobalMemoryPatterns(ThreadPatterns &patterns, LaunchOp launch);
 void populateSharedMemoryPatterns(ThreadPatterns &patterns);
 void populateCopyPatterns(ThreadPatterns &patterns);
 void populateMmaPatterns(ThreadPatterns &patterns);
+void populatePartialSumPatterns(ThreadPatterns &patterns);
 void populateSyncPatterns(ThreadPatterns &patterns);
 
 } // namespace tilegemm::tile

@@ -30,6 +30,8 @@ enum class SpecialRegister {
 /// () -> value
 Semantics readSpecialRegister(SpecialRegister which);
 Semantics setMaxRegisters(uint32_t count);
+/// `griddepcontrol.wait`.
+Semantics waitForGrid();
 /// Runs in every iteration of a loop, to share the CPU and to bound the loop.
 Semantics repeatLoop();
 /// (divisor as i64)
@@ -80,6 +82,8 @@ struct MemoryAccess {
 Semantics accessMemory(MemoryAccess access);
 /// (address, rank of block) -> address
 Semantics mapToBlock();
+/// (address, mbarrier, words)
+Semantics storeAsync(uint32_t words, uint32_t wordBytes);
 /// (shared address, global address, bytes to read)
 Semantics copyAsync(uint32_t bytes);
 Semantics commitCopies();

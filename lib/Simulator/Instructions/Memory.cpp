@@ -27,14 +27,19 @@ Block &getPeer(Thread &thread, uint32_t rank) {
   return blocks[rank];
 }
 
-SharedPointer getSharedPointer(Thread &thread, size_t slot) {
+static SharedPointer resolve(Thread &thread, size_t slot) {
   uint32_t pointer = thread.get(slot);
   uint32_t tag = pointer >> kRankShift;
-  Block &block = tag ? getPeer(thread, tag - 1) : *thread.block;
-  if (&block != thread.block)
-    block.visits[thread.now.actor] = {thread.getOrigin(), thread.now,
-                                      thread.clusterArrivals};
-  return {block, pointer & kAddressMask};
+  return {tag ? getPeer(thread, tag - 1) : *thread.block,
+          pointer & kAddressMask};
+}
+
+SharedPointer getSharedPointer(Thread &thread, size_t slot) {
+  SharedPointer pointer = resolve(thread, slot);
+  if (&pointer.block != thread.block)
+    pointer.block.visits[thread.now.actor] = {thread.getOrigin(), thread.now,
+                                              thread.clusterArrivals};
+  return pointer;
 }
 
 Semantics mapToBlock() {
@@ -65,6 +70,23 @@ Semantics accessMemory(MemoryAccess access) {
                                   : thread.machine->global.access(
                                         thread, thread.get<uint64_t>(0),
                                         access.bytes, access.alignment));
+  };
+}
+
+Semantics storeAsync(uint32_t words, uint32_t wordBytes) {
+  return [=](Thread &thread) {
+    // The mbarrier, not the thread, tells the other block when it may exit.
+    SharedPointer to = resolve(thread, 0), signal = resolve(thread, 1);
+    if (&to.block != &signal.block)
+      thread.fail(Fault::IllegalInstruction,
+                  "writes to block {0}, but signals block {1}", to.block.index,
+                  signal.block.index);
+    uint32_t bytes = words * wordBytes;
+    char *data = to.block.shared.access(thread, to.address, bytes, bytes,
+                                        {AccessKind::Copy, Stamp::inFlight()});
+    for (size_t word = 0; word < words; ++word)
+      std::memcpy(data + word * wordBytes, &thread.slots[2 + word], wordBytes);
+    startTrackedCopy(thread, to, bytes, getMBarrier(thread, signal));
   };
 }
 

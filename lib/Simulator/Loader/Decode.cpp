@@ -64,6 +64,11 @@ static Decoding decodeControl(Instrumenter &instrumenter, Operation *op) {
       .Case([](SetMaxRegisterOp op) {
         return Decoded{setMaxRegisters(op.getRegCount())};
       })
+      .Case([](GriddepcontrolOp op) {
+        // Launches run one after another, so none can start any sooner.
+        return Decoded{op.getKind() == GridDepActionKind::wait ? waitForGrid()
+                                                               : doNothing()};
+      })
       .Case([](ShflOp op) {
         return Decoded{shuffle(getMode(op.getKind())), op->getOperands()};
       })
@@ -167,7 +172,17 @@ static Decoding decodeTensorStore(CpAsyncBulkTensorSharedCTAToGlobalOp op) {
                  op.getPredicate()};
 }
 
+static Decoding decodeStoreAsync(Operation *op) {
+  if (op->getNumOperands() < 3 || !op->getOperand(2).getType().isInteger())
+    return std::nullopt;
+  unsigned bits = op->getOperand(2).getType().getIntOrFloatBitWidth();
+  return Decoded{storeAsync(op->getNumOperands() - 2, bits / 8),
+                 op->getOperands()};
+}
+
 static Decoding decodeCopy(Instrumenter &instrumenter, Operation *op) {
+  if (op->getName().getStringRef() == "tile.store_async")
+    return decodeStoreAsync(op);
   return llvm::TypeSwitch<Operation *, Decoding>(op)
       .Case([](MapaOp op) { return Decoded{mapToBlock(), op->getOperands()}; })
       .Case([](PrefetchOp) { return Decoded{doNothing()}; })

@@ -33,7 +33,7 @@ enum class AccessKind : uint8_t {
   AsyncRead, ///< By wgmma or a bulk store, through the async proxy.
   Store,
   Atomic,
-  Copy,       ///< By cp.async.
+  Copy,       ///< By cp.async or st.async.
   TensorCopy, ///< By TMA, through the async proxy.
   BarrierInit,
 };

@@ -2,6 +2,7 @@ add_tilegemm_library(TileGemmDialect MLIR
   Attributes.cpp
   Dialect.cpp
   HostLevel.cpp
+  Joins.cpp
   PipelineLevel.cpp
   ProblemLevel.cpp
   ThreadLevel.cpp

@@ -4,9 +4,9 @@
 //
 //   %sum = tile.mma ... -> tensor<128x256xf32, #fragment>
 //
-// There is no search. Tiles that meet in a map or a loop form a class with one
-// fragment. A class takes the fragment of the first product or reduction that
-// it touches, or else one that suits its memory accesses. Where a later op
+// There is no search. Tiles that meet in a map, loop or join form a class with
+// one fragment. A class takes the fragment of the first product or reduction
+// that it touches, or else one that suits its memory accesses. Where a later op
 // wants another, a `tile.convert` stays.
 //
 //===----------------------------------------------------------------------===//
@@ -73,6 +73,9 @@ void Assignment::formClasses() {
       for (auto [init, carried, result] : llvm::zip_equal(
                loop.getInitArgs(), loop.getRegionIterArgs(), loop.getResults()))
         unite({init, carried, result});
+    if (isa<JoinOp, JoinClusterOp>(op))
+      for (BlockArgument sum : op->getRegion(0).getArguments())
+        unite({op->getOperand(0), op->getOperand(sum.getArgNumber()), sum});
     if (isa<scf::YieldOp>(op))
       for (auto [yielded, result] :
            llvm::zip_equal(op->getOperands(), op->getParentOp()->getResults()))

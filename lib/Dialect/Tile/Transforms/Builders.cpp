@@ -86,6 +86,18 @@ Value roundToTF32(ImplicitLocOpBuilder &b, Value tile) {
   });
 }
 
+void shiftTile(Operation *op, int dim, Int::Operand offset) {
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  auto shift = [&](OpOperand &index) {
+    index.set(Int(b, index.get()) + offset);
+  };
+  if (auto iota = dyn_cast<IotaOp>(op);
+      iota && std::cmp_equal(iota.getDim(), dim))
+    shift(iota.getStartMutable());
+  if (isa<LoadOp, StoreOp>(op))
+    shift(op->getOpOperands().take_back(2)[dim]);
+}
+
 SmallVector<MmaOp> findSiblingProducts(MmaOp first) {
   SmallVector<MmaOp> products = {first};
   auto isProduct = [&](Value value) {

@@ -41,6 +41,10 @@ mlir::Value buildMap(mlir::ImplicitLocOpBuilder &b, mlir::ValueRange tiles,
 /// Prepares an f32 tile so that tensor cores take its nearest tf32 values.
 mlir::Value roundToTF32(mlir::ImplicitLocOpBuilder &b, mlir::Value tile);
 
+/// Moves the tile of a load, store or iota along its rows (0) or columns (1).
+/// Other ops stay as they are.
+void shiftTile(mlir::Operation *op, int dim, Int::Operand offset);
+
 /// `first`, and the products of its shape right after it that multiply the same
 /// A into sums of their own.
 llvm::SmallVector<MmaOp> findSiblingProducts(MmaOp first);

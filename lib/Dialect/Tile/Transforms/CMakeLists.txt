@@ -2,14 +2,18 @@ add_tilegemm_library(TileGemmTransforms MLIR
   AllocateShared.cpp
   AssignLayouts.cpp
   Builders.cpp
+  ControlFlow.cpp
   CreateLoops.cpp
   DistributeWork.cpp
   FitSwizzles.cpp
   FitToTarget.cpp
   FormRings.cpp
+  FormTeams.cpp
+  HintEviction.cpp
   HoistLoads.cpp
   LoadFragments.cpp
   LowerConversions.cpp
+  LowerJoins.cpp
   LowerRings.cpp
   MergeMma.cpp
   Multicast.cpp
@@ -18,10 +22,13 @@ add_tilegemm_library(TileGemmTransforms MLIR
   PrepareOperands.cpp
   Prologues.cpp
   PromoteToShared.cpp
+  ScatterJoins.cpp
   SelectSchedule.cpp
+  SharedSum.cpp
   SimplifyBroadcasts.cpp
   SpecializeWarps.cpp
   StageStores.cpp
   SubtileEpilogue.cpp
+  WorkItems.cpp
   DEPENDS TileGemmTransformsIncGen
   LINK TileGemmTuning MLIRAsmParser MLIRControlFlowDialect MLIRFuncDialect MLIRMemRefDialect MLIRPass)

@@ -15,7 +15,8 @@
 //
 // Each `b` has a sum of its own, and all share the tile of `a`. A prologue is a
 // `tile.map` between the load and the product. A `tile.elementwise` is the same
-// program without the inner loop.
+// program without the inner loop. With `operands = swapped`, the program is
+// that of the transposed product.
 //
 //===----------------------------------------------------------------------===//
 
@@ -257,6 +258,8 @@ static SmallVector<Value> accumulate(ImplicitLocOpBuilder &b, GemmOp gemm,
 static void createLoops(GemmOp gemm, const Schedule &schedule) {
   ImplicitLocOpBuilder b(gemm.getLoc(), gemm);
   requireMatchingSizes(b, gemm);
+  if (schedule.operands == OperandsKind::Swapped)
+    transposeProduct(gemm);
   Value depth = getSize(b, gemm.getA(), -1);
   ValueRange indices = buildTileLoop(b, gemm.getOutputs().front(),
                                      schedule.block, gemm.getScheduleAttr());
@@ -307,9 +310,14 @@ struct CreateLoopsPass : tile::impl::CreateLoopsPassBase<CreateLoopsPass> {
   void runOnOperation() override {
     getOperation().walk([](ElementwiseOp op) { createLoops(op); });
     getOperation().walk([&](GemmOp gemm) {
-      if (auto schedule = Schedule::fromAttr(gemm.getScheduleAttr()))
+      auto schedule = Schedule::fromAttr(gemm.getScheduleAttr());
+      if (!schedule)
+        gemm.emitError("the schedule is incomplete; run -tile-select-schedule");
+      else if (schedule->operands == OperandsKind::Swapped &&
+               gemm.getB().size() != 1)
+        gemm.emitError("illegal schedule: operands = swapped needs a single B");
+      else
         return createLoops(gemm, *schedule);
-      gemm.emitError("the schedule is incomplete; run -tile-select-schedule");
       signalPassFailure();
     });
   }

@@ -12,13 +12,14 @@
 //
 // Patches are numbered down a band of `group` rows, then across, and then on to
 // the next band. Those that run at the same time thus form a squarish region,
-// whose rows of A and columns of B stay in L2.
+// whose rows of A and columns of B stay in L2. `bands = columns` exchanges the
+// two directions. With `split` or `stream_k`, several blocks share the K of a
+// tile; see WorkItems.cpp.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/Tile/IR/Verifiers.h"
-#include "Dialect/Tile/Transforms/Builders.h"
-#include "Tuning/Legality.h"
+#include "Dialect/Tile/Transforms/WorkItems.h"
 
 #include "tilegemm/Dialect/Tile/Transforms/Passes.h"
 
@@ -33,8 +34,6 @@ using namespace tilegemm::tile;
 
 /// The threads of a kernel that multiplies nothing.
 constexpr int64_t kPlainKernelThreads = 256;
-/// Leaves room to add the size of a grid without overflow.
-constexpr int64_t kMaxPatches = (int64_t{1} << 31) - (int64_t{1} << 16);
 
 /// Checks that the kernel holds only what the later passes can lower.
 static LogicalResult verifyTileProgram(ForTilesOp tiles) {
@@ -113,7 +112,11 @@ static void divertOverhangingStores(ForTilesOp tiles, TileShape cluster) {
 
 /// The row and column of patch `id`, among `rows` by `columns`.
 static std::pair<Int, Int> locatePatch(Int id, Int rows, Int columns,
-                                       int64_t group) {
+                                       int64_t group, BandsKind bands) {
+  if (bands == BandsKind::Columns) {
+    auto [column, row] = locatePatch(id, columns, rows, group, BandsKind::Rows);
+    return {row, column};
+  }
   Int bandSize = columns * group;
   Int firstRow = id / bandSize * group;
   Int height = (rows - firstRow).min(group);
@@ -125,7 +128,7 @@ static std::pair<Int, Int> locatePatch(Int id, Int rows, Int columns,
 static SmallVector<Value> locateTile(ImplicitLocOpBuilder &b, Int id,
                                      ArrayRef<Int> counts,
                                      ArrayRef<int64_t> steps, TileShape cluster,
-                                     int64_t group) {
+                                     const Schedule &schedule) {
   size_t rank = counts.size();
   SmallVector<Value> indices(rank);
   Int rows = counts[rank - 2], columns = counts[rank - 1];
@@ -135,8 +138,8 @@ static SmallVector<Value> locateTile(ImplicitLocOpBuilder &b, Int id,
     indices[dim] = (batch % counts[dim] * steps[dim]).toIndex();
     batch = batch / counts[dim];
   }
-  auto [row, column] =
-      locatePatch(rank > 2 ? id % perBatch : id, rows, columns, group);
+  auto [row, column] = locatePatch(rank > 2 ? id % perBatch : id, rows, columns,
+                                   schedule.group, schedule.bands);
   for (auto [dim, patch] : llvm::enumerate(std::array{row, column})) {
     Int tile = patch * cluster[dim];
     if (cluster[dim] > 1)
@@ -144,6 +147,22 @@ static SmallVector<Value> locateTile(ImplicitLocOpBuilder &b, Int id,
     indices[rank - 2 + dim] = (tile * steps[rank - 2 + dim]).toIndex();
   }
   return indices;
+}
+
+/// Moves `b` to where a cluster works on a patch, and gives its number.
+static FailureOr<Value> visitPatches(ImplicitLocOpBuilder &b, ForTilesOp tiles,
+                                     Int patches,
+                                     const std::optional<Schedule> &schedule) {
+  LaunchOp launch = tiles.getParentOp();
+  bool streams = schedule && schedule->work == WorkKind::StreamK;
+  if (!streams && (!schedule || schedule->split == 1))
+    return Value(visitWholePatches(b, launch, patches));
+  const Target *target = getTarget(launch);
+  FailureOr<SharedSum> sum = SharedSum::match(tiles);
+  if (!target || failed(sum))
+    return failure();
+  auto visit = streams ? visitStreamedPatches : visitSplitPatches;
+  return Value(visit(b, launch, patches, *sum, *schedule, *target));
 }
 
 static LogicalResult distribute(LaunchOp launch) {
@@ -167,29 +186,20 @@ static LogicalResult distribute(LaunchOp launch) {
   SmallVector<Value> counts;
   Int total = Int::index(b, 1);
   for (auto [bound, span] : llvm::zip_equal(tiles->getBounds(), spans)) {
-    Int count = Int(b, bound).ceilDiv(span).min(kMaxPatches);
-    total = (total * count).min(kMaxPatches);
+    Int count = Int(b, bound).ceilDiv(span).min(kMaxWorkItems);
+    total = (total * count).min(kMaxWorkItems);
     counts.push_back(count.equals(0).select(Int::i32(b, 1), count.toI32()));
   }
-  if (Value fits = total < kMaxPatches; !matchPattern(fits, m_One()))
-    cf::AssertOp::create(b, fits,
-                         "the problem has too many tiles for one launch");
-  Value end = total.toI32();
-  launch.getClustersMutable().assign(total);
   launch.setThreads(schedule ? schedule->getMmaThreads() : kPlainKernelThreads);
-  launch.setPersistent(schedule && schedule->work == WorkKind::Persistent);
+  launch.setPersistent(schedule && schedule->work != WorkKind::Grid);
 
-  b.setInsertionPoint(*tiles);
-  Value patch = ClusterIdOp::create(b);
-  if (launch.getPersistent()) {
-    auto loop = scf::ForOp::create(b, patch, end, ClusterCountOp::create(b));
-    b.setInsertionPointToStart(loop.getBody());
-    patch = loop.getInductionVar();
-  }
+  FailureOr<Value> patch = visitPatches(b, *tiles, total, schedule);
+  if (failed(patch))
+    return failure();
   SmallVector<Value> indices = locateTile(
-      b, Int(b, patch),
+      b, Int(b, *patch),
       llvm::map_to_vector(counts, [&](Value count) { return Int(b, count); }),
-      tiles->getSteps(), cluster, schedule ? schedule->group : 1);
+      tiles->getSteps(), cluster, schedule.value_or(Schedule{.group = 1}));
   IRRewriter rewriter(b);
   rewriter.inlineBlockBefore(tiles->getBody(), b.getBlock(),
                              b.getInsertionPoint(), indices);
@@ -201,12 +211,17 @@ namespace {
 struct DistributeWorkPass
     : tile::impl::DistributeWorkPassBase<DistributeWorkPass> {
   void runOnOperation() override {
-    WalkResult result = getOperation().walk([&](LaunchOp launch) {
-      return WalkResult(
-          failure(!launch.getThreads() && failed(distribute(launch))));
-    });
-    if (result.wasInterrupted())
-      signalPassFailure();
+    auto distributeAll = [&] {
+      WalkResult result = getOperation().walk([&](LaunchOp launch) {
+        return WalkResult(
+            failure(!launch.getThreads() && failed(distribute(launch))));
+      });
+      return failure(result.wasInterrupted());
+    };
+    // The second round takes the launches that the first adds for counters.
+    for ([[maybe_unused]] int round : {1, 2})
+      if (failed(distributeAll()))
+        return signalPassFailure();
   }
 };
 } // namespace

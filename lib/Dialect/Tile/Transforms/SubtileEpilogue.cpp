@@ -45,19 +45,6 @@ static SmallVector<Operation *> findEpilogue(StoreOp last) {
   return llvm::to_vector(llvm::reverse(ops));
 }
 
-static void shiftIndices(Operation *op, TileShape offsets) {
-  ImplicitLocOpBuilder b(op->getLoc(), op);
-  auto shift = [&](OpOperand &index, int64_t offset) {
-    index.set(Int(b, index.get()) + offset);
-  };
-  if (auto iota = dyn_cast<IotaOp>(op))
-    shift(iota.getStartMutable(), offsets[iota.getDim()]);
-  if (isa<LoadOp, StoreOp>(op))
-    for (auto [index, offset] :
-         llvm::zip_equal(op->getOpOperands().take_back(2), offsets))
-      shift(index, offset);
-}
-
 static void cloneSubtile(ImplicitLocOpBuilder &b,
                          ArrayRef<Operation *> epilogue, const Fragment &part,
                          TileShape offsets) {
@@ -74,7 +61,8 @@ static void cloneSubtile(ImplicitLocOpBuilder &b,
     Operation *clone = b.clone(*op, mapping);
     for (Value result : clone->getResults())
       result.setType(partOf(result));
-    shiftIndices(clone, offsets);
+    for (int dim : {0, 1})
+      shiftTile(clone, dim, offsets[dim]);
   }
 }
 

@@ -15,7 +15,8 @@ def Tile_LaunchOp : Tile_HostOp<"launch",
 
     Once work is distributed, each block of `clusters` clusters runs the body
     with `threads` threads. A `persistent` launch starts no more clusters than
-    the device runs at once.
+    the device runs at once. A cluster is `depth` layers of the schedule's
+    `cluster`, which work on different parts of K.
 
     A memref that the kernel writes must not overlap any other that it uses,
     though it may be loaded before it is stored. `prepared` records that the
@@ -27,23 +28,29 @@ def Tile_LaunchOp : Tile_HostOp<"launch",
     UnitAttr:$prepared,
     UnitAttr:$persistent,
     OptionalAttr<I64Attr>:$threads,
-    OptionalAttr<I64Attr>:$shared_bytes);
+    OptionalAttr<I64Attr>:$shared_bytes,
+    OptionalAttr<ConfinedAttr<I64Attr, [IntMinValue<1>, IntMaxValue<8>]>>:$depth);
   let regions = (region SizedRegion<1>:$region);
   let skipDefaultBuilders = 1;
   let builders = [OpBuilder<(ins "ScheduleAttr":$schedule)>];
   let assemblyFormat = [{
     (`schedule` `(` $schedule^ `)`)? (`prepared` $prepared^)?
     (`persistent` $persistent^)?
-    (`clusters` `(` $clusters^ `)`)? (`threads` `(` $threads^ `)`)?
+    (`clusters` `(` $clusters^ `)`)? (`depth` `(` $depth^ `)`)?
+    (`threads` `(` $threads^ `)`)?
     (`shared_bytes` `(` $shared_bytes^ `)`)? attr-dict-with-keyword $region
   }];
   let hasVerifier = 1;
   let extraClassDeclaration = [{
     /// The blocks of a cluster along M and N.
     TileShape getClusterShape();
-    int64_t getClusterSize() {
+    int64_t getLayerSize() {
       return getClusterShape()[0] * getClusterShape()[1];
     }
+    int64_t getClusterDepth() {
+      return static_cast<int64_t>(getDepth().value_or(1));
+    }
+    int64_t getClusterSize() { return getLayerSize() * getClusterDepth(); }
   }];
 }
 
@@ -290,14 +297,14 @@ def Tile_ClusterCountOp : Tile_DeviceOp<"cluster_count", [Pure]> {
 }
 
 def Tile_BlockRankOp : Tile_DeviceOp<"block_rank", [Pure]> {
-  let summary = "This block's place in its cluster, along M (0) or N (1)";
+  let summary = "This block's place in its cluster, along M (0), N (1) or K (2)";
   let description = [{
     ```mlir
     %row = tile.block_rank 0
     ```
   }];
   let arguments = (ins
-    ConfinedAttr<I32Attr, [IntMinValue<0>, IntMaxValue<1>]>:$dim);
+    ConfinedAttr<I32Attr, [IntMinValue<0>, IntMaxValue<2>]>:$dim);
   let results = (outs I32:$result);
   let assemblyFormat = "$dim attr-dict";
 }

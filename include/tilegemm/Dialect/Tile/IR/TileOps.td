@@ -14,6 +14,7 @@ include "tilegemm/Dialect/Tile/IR/ProblemLevel.td"
 include "tilegemm/Dialect/Tile/IR/TileLevel.td"
 include "tilegemm/Dialect/Tile/IR/PipelineLevel.td"
 include "tilegemm/Dialect/Tile/IR/ThreadLevel.td"
+include "tilegemm/Dialect/Tile/IR/Joins.td"
 include "tilegemm/Dialect/Tile/IR/HostLevel.td"
 
 #endif // TILEGEMM_DIALECT_TILE_IR_TILEOPS_TD

@@ -64,6 +64,10 @@ def AssignLayoutsPass : Tile_Pass<"tile-assign-layouts"> {
   let summary = "Spread each tile over the threads";
 }
 
+def ScatterJoinsPass : Tile_Pass<"tile-scatter-joins"> {
+  let summary = "Let the blocks that share a sum each finish some of its columns";
+}
+
 def SubtileEpiloguePass : Tile_Pass<"tile-subtile-epilogue"> {
   let summary = "Finish and store a tile a part at a time (optional)";
 }
@@ -92,8 +96,20 @@ def FormRingsPass : Tile_Pass<"tile-form-rings"> {
   let summary = "Turn fetches into asynchronous copies through a ring";
 }
 
+def HintEvictionPass : Tile_Pass<"tile-hint-eviction"> {
+  let summary = "Tell L2 which copies to forget first (optional)";
+}
+
 def SpecializeWarpsPass : Tile_Pass<"tile-specialize-warps"> {
   let summary = "Move the copies to a warpgroup of their own (optional)";
+}
+
+def FormTeamsPass : Tile_Pass<"tile-form-teams"> {
+  let summary = "Let two teams take alternate tiles, in ping-pong (optional)";
+}
+
+def LowerJoinsPass : Tile_Pass<"tile-lower-joins"> {
+  let summary = "Exchange partial sums through shared or device memory";
 }
 
 def HoistLoadsPass : Tile_Pass<"tile-hoist-loads"> {
