@@ -11,6 +11,18 @@
 // Nor should they idle between two teams, so the turn is passed while the last
 // product is in flight.
 //
+// Where threads add up the products, as for fp8, they add one while the next
+// runs. ptxas serialises that if a product is in flight from one iteration to
+// the next, so an iteration does several steps:
+//
+//   for { wait; mma; release; add }
+//
+//   for { wait; mma async 0
+//         wait; mma async 1; mma_wait 0; release; add 0
+//         ...
+//         mma_wait 3; release; add 3 }
+//   the original loop, for the steps that remain
+//
 // Where threads read the operands, they stay a step ahead of the products,
 // from one slot into the next:
 //
@@ -22,6 +34,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/Tile/Transforms/Builders.h"
+#include "Target/Resources.h"
 
 #include "mlir/IR/IRMapping.h"
 #include "tilegemm/Dialect/Tile/Transforms/Passes.h"
@@ -96,6 +109,141 @@ static void overlapAsync(Reader reader) {
     sum.replaceAllUsesExcept(result, done);
   buildIf(b, hasIterations(b, loop), [&] { b.clone(*release); });
   release.erase();
+}
+
+//===----------------------------------------------------------------------===//
+// Products that threads add up
+//===----------------------------------------------------------------------===//
+
+/// Whether each step multiplies its slot into sums that start afresh.
+static bool hasPartialSums(Reader reader) {
+  auto [loop, wait, release] = reader;
+  return llvm::all_of(loop.getBody()->without_terminator(), [&](Operation &op) {
+    if (auto mma = dyn_cast<MmaOp>(op))
+      return mma.getA().getDefiningOp() == wait &&
+             mma.getB().getDefiningOp() == wait &&
+             mma.getAcc().getDefiningOp<FillOp>() && !mma.getAsync();
+    if (release->isBeforeInBlock(&op))
+      return isPure(&op);
+    return isa<RingWaitOp, RingReleaseOp, FillOp, arith::ConstantOp>(op) &&
+           llvm::none_of(op.getOperands(), [&](Value operand) {
+             return llvm::is_contained(loop.getBody()->getArguments(), operand);
+           });
+  });
+}
+
+/// Whether the threads have registers for the products of two steps.
+static bool hasRoomForTwoSteps(scf::ForOp loop) {
+  constexpr int64_t kWorkingRegisters = 32;
+  auto role = loop->getParentOfType<RoleOp>();
+  if (!role)
+    return false;
+  auto countValues = [](Type type) -> int64_t {
+    auto tile = dyn_cast<RankedTensorType>(type);
+    return tile && tile.getEncoding() ? getFragment(tile).values().size() : 1;
+  };
+  int64_t needed = kWorkingRegisters;
+  for (Type type : loop.getResultTypes())
+    needed += countValues(type);
+  for (MmaOp mma : loop.getOps<MmaOp>())
+    needed += 2 * countValues(mma.getType());
+  return std::cmp_less_equal(needed,
+                             role.getRegisters().value_or(getRegistersAtLaunch(
+                                 getThreadGroup(role.getParentOp()).count)));
+}
+
+/// Builds the part of a step that starts its products, and gives them.
+static SmallVector<Value> startStep(ImplicitLocOpBuilder &b, Reader reader) {
+  IRMapping mapping;
+  SmallVector<Value> products;
+  for (Operation &op : llvm::make_range(reader.loop.getBody()->begin(),
+                                        reader.release->getIterator())) {
+    if (auto mma = dyn_cast<MmaOp>(b.clone(op, mapping))) {
+      mma.setAsync(true);
+      products.push_back(mma);
+    }
+  }
+  return products;
+}
+
+/// Builds the rest of the step at `index`, and gives the new totals.
+static SmallVector<Value> finishStep(ImplicitLocOpBuilder &b, Reader reader,
+                                     Value index, ValueRange products,
+                                     ValueRange totals, bool isLast) {
+  scf::ForOp loop = reader.loop;
+  auto done = MmaWaitOp::create(b, products.getTypes(), products,
+                                isLast ? 0 : products.size());
+  IRMapping mapping;
+  mapping.map(loop.getInductionVar(), index);
+  mapping.map(loop.getRegionIterArgs(), totals);
+  for (auto [mma, result] :
+       llvm::zip_equal(loop.getOps<MmaOp>(), done.getResults()))
+    mapping.map(mma.getResult(), result);
+  for (Operation &op : loop.getBody()->without_terminator())
+    if (!isa<RingWaitOp, MmaOp>(op))
+      b.clone(op, mapping);
+  return llvm::map_to_vector(loop.getYieldedValues(), [&](Value value) {
+    return mapping.lookupOrDefault(value);
+  });
+}
+
+/// Builds `count` steps from the one at `index`, and gives the new totals.
+static SmallVector<Value> buildOverlappedSteps(ImplicitLocOpBuilder &b,
+                                               Reader reader, Int index,
+                                               int64_t count,
+                                               SmallVector<Value> totals) {
+  SmallVector<Value> current = startStep(b, reader);
+  for (int64_t i : llvm::seq(count)) {
+    bool isLast = i + 1 == count;
+    SmallVector<Value> next;
+    if (!isLast)
+      next = startStep(b, reader);
+    totals = finishStep(b, reader, index + Int(b, reader.loop.getStep()) * i,
+                        current, totals, isLast);
+    current = std::move(next);
+  }
+  return totals;
+}
+
+/// Loads that were started early for what follows `loop` give up their
+/// registers.
+static void sinkLoadsBelow(scf::ForOp loop) {
+  Block *block = loop->getBlock();
+  for (LoadOp load : llvm::reverse(llvm::to_vector(block->getOps<LoadOp>())))
+    if (load->isBeforeInBlock(loop) &&
+        llvm::all_of(load->getUsers(), [&](Operation *user) {
+          return loop->isBeforeInBlock(block->findAncestorOpInBlock(*user));
+        }))
+      load->moveAfter(loop);
+}
+
+static void overlapPartialSums(Reader reader) {
+  scf::ForOp loop = reader.loop;
+  // A loop that starts from another's totals is what remains of that one.
+  bool isRemainder = llvm::any_of(loop.getInitArgs(), [](Value total) {
+    return total.getDefiningOp<scf::ForOp>();
+  });
+  if (isRemainder || reader.wait.getRing().getType().getSlots() < 2 ||
+      !hasRoomForTwoSteps(loop))
+    return;
+  sinkLoadsBelow(loop);
+
+  constexpr int64_t kStepsTogether = 4;
+  ImplicitLocOpBuilder b(loop.getLoc(), loop);
+  Int first(b, loop.getLowerBound()), step(b, loop.getStep());
+  Int stride = step * kStepsTogether;
+  // The last step need only start before the bound.
+  Int span = Int(b, loop.getUpperBound()) - first + step - 1;
+  Int rest = Int(b, hasIterations(b, loop))
+                 .select(first + span / stride * stride, first);
+  auto groups = scf::ForOp::create(
+      b, first, rest, stride, loop.getInitArgs(),
+      [&](OpBuilder &, Location, Value index, ValueRange totals) {
+        scf::YieldOp::create(b, buildOverlappedSteps(b, reader, Int(b, index),
+                                                     kStepsTogether, totals));
+      });
+  loop.setLowerBound(rest);
+  loop.getInitArgsMutable().assign(groups.getResults());
 }
 
 //===----------------------------------------------------------------------===//
@@ -228,7 +376,9 @@ struct OverlapMmaPass : tile::impl::OverlapMmaPassBase<OverlapMmaPass> {
     });
     for (Reader reader : readers) {
       auto users = reader.wait->getUsers();
-      if (llvm::all_of(users, llvm::IsaPred<MmaOp>))
+      if (hasPartialSums(reader))
+        overlapPartialSums(reader);
+      else if (llvm::all_of(users, llvm::IsaPred<MmaOp>))
         overlapAsync(reader);
       else if (llvm::all_of(users, llvm::IsaPred<ReadOp>))
         readAhead(reader);

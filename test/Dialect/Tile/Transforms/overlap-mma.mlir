@@ -98,3 +98,59 @@ func.func @next_slot_is_not_on_its_way(%first: index, %end: index, %step: index,
   }
   return
 }
+
+// CHECK-LABEL: @turn_is_passed_in_flight
+//       CHECK: tile.mma_wait pending 1
+//       CHECK: tile.turn.pass
+//  CHECK-NEXT: tile.mma_wait {{.*}} pending 0
+func.func @turn_is_passed_in_flight(%first: index, %end: index, %step: index, %zero: f32) {
+  tile.launch clusters(%end) threads(256) {
+    %ring = tile.ring.alloc : !ring
+    tile.role warps 8 teams 2 {
+      %zeros = tile.fill %zero : !tile
+      %sum = scf.for %k = %first to %end step %step iter_args(%acc = %zeros) -> !tile {
+        %x = tile.ring.wait %ring : !ring
+        %next = tile.mma %x, %x, %acc using <wgmma [64, 64, 16]> : !buffer, !buffer -> !tile
+        tile.ring.release %ring : !ring
+        scf.yield %next : !tile
+      }
+      tile.turn.pass
+    }
+  }
+  return
+}
+
+// CHECK-LABEL: @partial_sums_are_added_behind
+//       CHECK: %[[GROUPS:.+]] = scf.for %{{.+}} = %arg0 to %[[REST:[0-9]+]] step
+//       CHECK:   %[[FIRST:.+]] = tile.mma async
+//       CHECK:   %[[SECOND:.+]] = tile.mma async
+//       CHECK:   %[[DONE:.+]] = tile.mma_wait %[[FIRST]] : {{.*}} pending 1
+//  CHECK-NEXT:   tile.ring.release
+//  CHECK-NEXT:   tile.map %{{.+}}, %[[DONE]]
+//       CHECK:   tile.mma async
+//       CHECK:   tile.mma_wait %[[SECOND]] : {{.*}} pending 1
+//       CHECK:   %[[LAST:.+]] = tile.mma async
+//       CHECK:   tile.mma_wait %[[LAST]] : {{.*}} pending 0
+//       CHECK: scf.for %{{.+}} = %[[REST]] to %arg1 step %arg2 iter_args(%{{.+}} = %[[GROUPS]])
+//  CHECK-NEXT:   tile.ring.wait
+//  CHECK-NEXT:   tile.mma %
+func.func @partial_sums_are_added_behind(%first: index, %end: index, %step: index, %zero: f32) {
+  tile.launch clusters(%end) threads(128) {
+    %ring = tile.ring.alloc : !ring
+    tile.role warps 4 {
+      %zeros = tile.fill %zero : !tile
+      %sum = scf.for %k = %first to %end step %step iter_args(%total = %zeros) -> !tile {
+        %x = tile.ring.wait %ring : !ring
+        %part = tile.mma %x, %x, %zeros using <wgmma [64, 64, 16]> : !buffer, !buffer -> !tile
+        tile.ring.release %ring : !ring
+        %next = tile.map %total, %part : (!tile, !tile) -> !tile {
+        ^bb0(%a: f32, %b: f32):
+          %c = arith.addf %a, %b : f32
+          tile.yield %c : f32
+        }
+        scf.yield %next : !tile
+      }
+    }
+  }
+  return
+}
