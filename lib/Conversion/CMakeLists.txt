@@ -42,6 +42,7 @@ add_tilegemm_library(TileGemmConversion MLIR
   TileToThreads/Mma.cpp
   TileToThreads/PartialSums.cpp
   TileToThreads/Preconditions.cpp
+  TileToThreads/RelaxBarriers.cpp
   TileToThreads/SharedMemory.cpp
   TileToThreads/Synchronization.cpp
   TileToThreads/ThreadBuilder.cpp

@@ -12,6 +12,7 @@
 
 #include "Conversion/PassDetail.h"
 #include "Conversion/TileToThreads/Preconditions.h"
+#include "Conversion/TileToThreads/RelaxBarriers.h"
 #include "Conversion/TileToThreads/ThreadBuilder.h"
 #include "Target/Resources.h"
 
@@ -112,6 +113,7 @@ static LogicalResult distribute(LaunchOp launch, const Target &target) {
       adjacent.push_back(next);
     lowerRoles(adjacent);
   }
+  relaxFirstClusterBarriers(launch);
   return success();
 }
 

@@ -37,6 +37,24 @@ func.func @persistent_pairs() {
   return
 }
 
+#columns = #tile.schedule<
+    cluster = [1, 1], block = [64, 64, 32], warp = [64, 64], mma = wgmma,
+    copy = tma, stages = 3, roles = uniform, work = grid, group = 3,
+    epilogue = [64, 64], store = direct, bands = columns>
+
+// A band is 3 columns of all 7 rows.
+// CHECK-LABEL: @bands_of_columns
+//       CHECK: %[[ID:.+]] = tile.cluster_id
+//       CHECK: arith.divui %[[ID]], %c21_i32
+func.func @bands_of_columns() {
+  %rows = arith.constant 448 : index
+  %columns = arith.constant 640 : index
+  tile.launch schedule(#columns) {
+    tile.for_tiles (%m, %n) in (%rows, %columns) step [64, 64] {}
+  }
+  return
+}
+
 // CHECK-LABEL: @sizes_move_to_the_host
 //       CHECK: memref.dim %arg0, %c0
 //       CHECK: memref.dim %arg0, %c1
