@@ -209,7 +209,8 @@ static SmallVector<Value> buildOverlappedSteps(ImplicitLocOpBuilder &b,
 /// registers.
 static void sinkLoadsBelow(scf::ForOp loop) {
   Block *block = loop->getBlock();
-  for (LoadOp load : llvm::reverse(llvm::to_vector(block->getOps<LoadOp>())))
+  auto loads = llvm::to_vector(block->getOps<LoadOp>());
+  for (LoadOp load : llvm::reverse(loads))
     if (load->isBeforeInBlock(loop) &&
         llvm::all_of(load->getUsers(), [&](Operation *user) {
           return loop->isBeforeInBlock(block->findAncestorOpInBlock(*user));

@@ -120,7 +120,9 @@ func.func @turn_is_passed_in_flight(%first: index, %end: index, %step: index, %z
   return
 }
 
+// An early load gives up its registers.
 // CHECK-LABEL: @partial_sums_are_added_behind
+//   CHECK-NOT: tile.load
 //       CHECK: %[[GROUPS:.+]] = scf.for %{{.+}} = %arg0 to %[[REST:[0-9]+]] step
 //       CHECK:   %[[FIRST:.+]] = tile.mma async
 //       CHECK:   %[[SECOND:.+]] = tile.mma async
@@ -134,10 +136,13 @@ func.func @turn_is_passed_in_flight(%first: index, %end: index, %step: index, %z
 //       CHECK: scf.for %{{.+}} = %[[REST]] to %arg1 step %arg2 iter_args(%{{.+}} = %[[GROUPS]])
 //  CHECK-NEXT:   tile.ring.wait
 //  CHECK-NEXT:   tile.mma %
-func.func @partial_sums_are_added_behind(%first: index, %end: index, %step: index, %zero: f32) {
+//       CHECK: tile.load
+func.func @partial_sums_are_added_behind(%first: index, %end: index, %step: index, %zero: f32,
+                                         %c: memref<?x?xf32>) {
   tile.launch clusters(%end) threads(128) {
     %ring = tile.ring.alloc : !ring
     tile.role warps 4 {
+      %addend = tile.load %c[%first, %first] : memref<?x?xf32> -> !tile
       %zeros = tile.fill %zero : !tile
       %sum = scf.for %k = %first to %end step %step iter_args(%total = %zeros) -> !tile {
         %x = tile.ring.wait %ring : !ring
@@ -145,8 +150,8 @@ func.func @partial_sums_are_added_behind(%first: index, %end: index, %step: inde
         tile.ring.release %ring : !ring
         %next = tile.map %total, %part : (!tile, !tile) -> !tile {
         ^bb0(%a: f32, %b: f32):
-          %c = arith.addf %a, %b : f32
-          tile.yield %c : f32
+          %both = arith.addf %a, %b : f32
+          tile.yield %both : f32
         }
         scf.yield %next : !tile
       }
