@@ -20,6 +20,7 @@ OPTIONAL_PASSES = [
     "tile-multicast",
     "tile-subtile-epilogue",
     "tile-stage-stores",
+    "tile-merge-mma",
     "tile-fit-swizzles",
     "tile-hint-eviction",
     "tile-specialize-warps",
@@ -31,6 +32,11 @@ OPTIONAL_PASSES = [
 ]
 
 _CLUSTERS = [[1, 1], [1, 1], [2, 1], [1, 2], [2, 2], [4, 1], [1, 4], [3, 1], [2, 4]]
+_WORK: list[dict[str, object]] = [
+    *[{"work": work} for work in ("persistent", "grid", "stream_k")] * 3,
+    *[{"work": "persistent", "split": split} for split in (2, 3, 8)],
+    *[{"work": "grid", "split": split} for split in (2, 4, 11)],
+]
 _WGMMA_WIDTHS = [8, 16, 24, 32, 40, 48, 64, 96, 112, 128, 160, 192, 208, 256]
 _WARP_WIDTHS = [8, 16, 24, 32, 32, 48, 56, 64]
 
@@ -83,7 +89,9 @@ def draw_schedule(rng: random.Random, problem: Problem, target: str) -> str:
     required = {"block": [*block, depth], "warp": warp, "mma": mma, "copy": copy}
     optional = {
         "stages": rng.randint(1, 6),
-        "work": rng.choice(["persistent", "grid"]),
+        **rng.choice(_WORK),
+        "operands": rng.choice(["straight", "straight", "swapped"]),
+        "bands": rng.choice(["rows", "columns"]),
         "group": rng.choice([1, 2, 3, 8]),
         "store": rng.choice(["coalesced", "direct"] + ["tma"] * 2 * has_tma),
         "epilogue": [
@@ -97,7 +105,7 @@ def draw_schedule(rng: random.Random, problem: Problem, target: str) -> str:
         optional["roles"] = rng.choice(["specialized", "ping_pong"] * 2 + ["uniform"])
         optional["evict"] = rng.choice(["none", "a", "b", "both", "results"])
         if optional["roles"] == "ping_pong":
-            optional["work"] = "persistent"
+            optional |= {"work": "persistent", "split": 1}
         optional["cluster"] = rng.choice(_CLUSTERS)
     fields = required | {
         name: value for name, value in optional.items() if rng.random() < 0.75
