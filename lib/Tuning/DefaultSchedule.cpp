@@ -71,9 +71,13 @@ Completion::Completion(ScheduleAttr given, const Problem &problem,
                                                : RolesKind::Uniform);
   // A producer runs ahead into the next tile. Without one, nothing is gained
   // over the hardware's own balancing of blocks.
-  common.work = given.getWork().value_or(common.roles == RolesKind::Specialized
-                                             ? WorkKind::Persistent
-                                             : WorkKind::Grid);
+  common.work = given.getWork().value_or(
+      common.hasProducer() ? WorkKind::Persistent : WorkKind::Grid);
+  common.split = given.getSplit().value_or(common.split);
+  common.operands = given.getOperands().value_or(common.operands);
+  common.bands = given.getBands().value_or(common.bands);
+  common.evict = given.getEvict().value_or(common.evict);
+  common.start = given.getStart().value_or(common.start);
   common.group = given.getGroup().value_or(8);
   common.store =
       given.getStore().value_or(tma ? StoreKind::Tma : StoreKind::Coalesced);
@@ -94,7 +98,8 @@ MmaKind Completion::chooseMma() const {
 CopyKind Completion::chooseCopy() const {
   // Targets without wgmma have not been measured with TMA, so it is not their
   // default; but roles and clusters ask for it.
-  if (target.has(kWgmma) || given.getRoles() == RolesKind::Specialized ||
+  if (target.has(kWgmma) ||
+      given.getRoles().value_or(RolesKind::Uniform) != RolesKind::Uniform ||
       (given.getCluster() && toShape(given.getCluster()) != TileShape{1, 1}))
     return CopyKind::Tma;
   return target.has(kCpAsync) ? CopyKind::CpAsync : CopyKind::Plain;

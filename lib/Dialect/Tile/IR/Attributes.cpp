@@ -34,7 +34,9 @@ ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                      std::optional<CopyKind>, std::optional<int64_t> stages,
                      std::optional<RolesKind>, std::optional<WorkKind>,
                      std::optional<int64_t> group, DenseI64ArrayAttr epilogue,
-                     std::optional<StoreKind>) {
+                     std::optional<StoreKind>, std::optional<int64_t> split,
+                     std::optional<OperandsKind>, std::optional<BandsKind>,
+                     std::optional<EvictKind>, std::optional<StartKind>) {
   auto checkRange = [&](StringRef name, int64_t value,
                         int64_t most) -> LogicalResult {
     if (value < 1 || value > most)
@@ -57,6 +59,7 @@ ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                  succeeded(checkSizes("block", block, 3, 1024)) &&
                  succeeded(checkSizes("warp", warp, 2, 1024)) &&
                  succeeded(checkSizes("epilogue", epilogue, 2, 1024)) &&
+                 succeeded(checkRange("split", split.value_or(1), 256)) &&
                  succeeded(checkRange("stages", stages.value_or(1), 32)) &&
                  succeeded(checkRange("group", group.value_or(1), 1024)));
 }

@@ -66,7 +66,9 @@ static ScheduleAttr merge(ScheduleAttr first, ScheduleAttr second) {
   return S::get(first.getContext(), pick(&S::getCluster), pick(&S::getBlock),
                 pick(&S::getWarp), pick(&S::getMma), pick(&S::getCopy),
                 pick(&S::getStages), pick(&S::getRoles), pick(&S::getWork),
-                pick(&S::getGroup), pick(&S::getEpilogue), pick(&S::getStore));
+                pick(&S::getGroup), pick(&S::getEpilogue), pick(&S::getStore),
+                pick(&S::getSplit), pick(&S::getOperands), pick(&S::getBands),
+                pick(&S::getEvict), pick(&S::getStart));
 }
 
 static FailureOr<Schedule> complete(Operation *op, ScheduleAttr given,

@@ -24,11 +24,33 @@ def Tile_CopyKind : Tile_Enum<"CopyKind", "how tiles reach shared memory", [
 
 def Tile_RolesKind : Tile_Enum<"RolesKind", "which warps copy", [
   I32EnumAttrCase<"Specialized", 0, "specialized">,
-  I32EnumAttrCase<"Uniform", 1, "uniform">]>;
+  I32EnumAttrCase<"Uniform", 1, "uniform">,
+  I32EnumAttrCase<"PingPong", 2, "ping_pong">]>;
 
 def Tile_WorkKind : Tile_Enum<"WorkKind", "how blocks get their tiles", [
   I32EnumAttrCase<"Persistent", 0, "persistent">,
-  I32EnumAttrCase<"Grid", 1, "grid">]>;
+  I32EnumAttrCase<"Grid", 1, "grid">,
+  I32EnumAttrCase<"StreamK", 2, "stream_k">]>;
+
+def Tile_OperandsKind : Tile_Enum<"OperandsKind", "which operand is A", [
+  I32EnumAttrCase<"Straight", 0, "straight">,
+  I32EnumAttrCase<"Swapped", 1, "swapped">]>;
+
+def Tile_BandsKind : Tile_Enum<"BandsKind", "what a group of tiles is", [
+  I32EnumAttrCase<"Rows", 0, "rows">,
+  I32EnumAttrCase<"Columns", 1, "columns">]>;
+
+def Tile_EvictKind : Tile_Enum<"EvictKind", "what leaves L2 first", [
+  I32EnumAttrCase<"None", 0, "none">,
+  I32EnumAttrCase<"A", 1, "a">,
+  I32EnumAttrCase<"B", 2, "b">,
+  I32EnumAttrCase<"Both", 3, "both">,
+  I32EnumAttrCase<"Results", 4, "results">]>;
+
+def Tile_StartKind : Tile_Enum<"StartKind", "how early a kernel prepares", [
+  I32EnumAttrCase<"Plain", 0, "plain">,
+  I32EnumAttrCase<"Prefetch", 1, "prefetch">,
+  I32EnumAttrCase<"Dependent", 2, "dependent">]>;
 
 def Tile_StoreKind : Tile_Enum<"StoreKind", "how results reach memory", [
   I32EnumAttrCase<"Tma", 0, "tma">,
@@ -75,18 +97,24 @@ def Tile_ScheduleAttr : Tile_Attr<"Schedule", "schedule"> {
     Tile_Field<"MmaKind", "wgmma, mma_sync or fma">:$mma,
     Tile_Field<"CopyKind", "tma, cp_async or plain">:$copy,
     Tile_Field<"int64_t", "slots in the ring">:$stages,
-    Tile_Field<"RolesKind", "specialized or uniform">:$roles,
-    Tile_Field<"WorkKind", "persistent or grid">:$work,
+    Tile_Field<"RolesKind", "specialized, uniform or ping_pong">:$roles,
+    Tile_Field<"WorkKind", "persistent, grid or stream_k">:$work,
     Tile_Field<"int64_t", "rows of clusters that advance together">:$group,
     Tile_SizesField<"the subtile that is stored at a time">:$epilogue,
-    Tile_Field<"StoreKind", "tma, coalesced or direct">:$store);
+    Tile_Field<"StoreKind", "tma, coalesced or direct">:$store,
+    Tile_Field<"int64_t", "parts of K, each summed by its own block">:$split,
+    Tile_Field<"OperandsKind", "straight or swapped">:$operands,
+    Tile_Field<"BandsKind", "rows or columns">:$bands,
+    Tile_Field<"EvictKind", "none, a, b, both or results">:$evict,
+    Tile_Field<"StartKind", "plain, prefetch or dependent">:$start);
   let builders = [
     // Leaves out every other field.
     AttrBuilder<(ins "::mlir::DenseI64ArrayAttr":$block), [{
       return $_get($_ctxt, ::mlir::DenseI64ArrayAttr(), block,
                    ::mlir::DenseI64ArrayAttr(), std::nullopt, std::nullopt,
                    std::nullopt, std::nullopt, std::nullopt, std::nullopt,
-                   ::mlir::DenseI64ArrayAttr(), std::nullopt);
+                   ::mlir::DenseI64ArrayAttr(), std::nullopt, std::nullopt,
+                   std::nullopt, std::nullopt, std::nullopt, std::nullopt);
     }]>
   ];
   let assemblyFormat = "`<` struct(params) `>`";
