@@ -25,3 +25,18 @@ func.func @add(%x: tensor<?xf32>, %z: tensor<?xf32>) -> tensor<?xf32> {
   %y = arith.addf %x, %z : tensor<?xf32>
   return %y : tensor<?xf32>
 }
+
+// RUN: not gemm-run %s --device=sim --function=chosen --input=8x8 --input=8x8 --input=1 2>&1 | FileCheck %s --check-prefix=CHOSEN
+// RUN: gemm-run %s --device=sim --function=chosen --input=8x8 --input=8x8 --input=0
+// CHOSEN: error: {{.*}}overlap
+func.func @chosen(%x: memref<8x8xf32>, %y: memref<8x8xf32>, %is_scratch: i1) {
+  %scratch = memref.alloc() {alignment = 256} : memref<8x8xf32>
+  %source = scf.if %is_scratch -> memref<8x8xf32> {
+    scf.yield %scratch : memref<8x8xf32>
+  } else {
+    scf.yield %x : memref<8x8xf32>
+  }
+  linalg.transpose ins(%source : memref<8x8xf32>) outs(%scratch : memref<8x8xf32>) permutation = [1, 0]
+  memref.copy %scratch, %y : memref<8x8xf32> to memref<8x8xf32>
+  return
+}

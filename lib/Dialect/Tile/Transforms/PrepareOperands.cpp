@@ -164,14 +164,24 @@ static bool isInWorkspace(Value matrix) {
                        llvm::IsaPred<func::ReturnOp, memref::CastOp>);
 }
 
-/// Whether `matrix` is part of a constant, which the runtime keeps by itself.
+/// Whether `matrix` is part of a constant, which the runtime keeps by itself,
+/// aligned like the workspace.
 static bool isInConstant(Value matrix) {
-  auto address = getRootMemRef(matrix).getDefiningOp<memref::GetGlobalOp>();
-  auto global = address
-                    ? SymbolTable::lookupNearestSymbolFrom<memref::GlobalOp>(
-                          address, address.getNameAttr())
-                    : nullptr;
-  return global && global.getAlignment().value_or(0) >= kChunkBytes;
+  return getRootMemRef(matrix).getDefiningOp<memref::GetGlobalOp>();
+}
+
+/// Whether the two lie apart in every call. What a branch or a loop yields may
+/// be any other memref.
+static bool areApart(Value written, Value other) {
+  auto isOriginal = [](Value root) {
+    return root.getDefiningOp<memref::AllocOp>() ||
+           (isa<BlockArgument>(root) &&
+            isa<func::FuncOp>(root.getParentBlock()->getParentOp()));
+  };
+  Value first = getRootMemRef(written), second = getRootMemRef(other);
+  return isInConstant(other) ||
+         (first != second && isOriginal(first) && isOriginal(second) &&
+          (isInWorkspace(written) || isInWorkspace(other)));
 }
 
 static LogicalResult requireDisjoint(ImplicitLocOpBuilder &b,
@@ -182,9 +192,7 @@ static LogicalResult requireDisjoint(ImplicitLocOpBuilder &b,
   factors.set_union(uses.inPrologues);
   for (auto [index, written] : llvm::enumerate(uses.stored)) {
     auto require = [&](Value other, bool orSame) {
-      if (getRootMemRef(other) == getRootMemRef(written) ||
-          (!isInWorkspace(written) && !isInWorkspace(other) &&
-           !isInConstant(other)))
+      if (!areApart(written, other))
         RequireDisjointOp::create(b, written, other, orSame);
     };
     for (Value factor : factors) {
