@@ -1,0 +1,1 @@
+"""The benchmark: `python -m tilegemm.bench`. Its modules are not an API."""
