@@ -13,15 +13,13 @@
 //
 // Where threads add up the products, as for fp8, they add one while the next
 // runs. ptxas serialises that if a product is in flight from one iteration to
-// the next, so an iteration does several steps:
+// the next, so an iteration does two steps:
 //
 //   for { wait; mma; release; add }
 //
-//   for { wait; mma async 0
-//         wait; mma async 1; mma_wait 0; release; add 0
-//         ...
-//         mma_wait 3; release; add 3 }
-//   the original loop, for the steps that remain
+//   for { wait; mma async 0; wait; mma async 1
+//         mma_wait 0; release; add 0; mma_wait 1; release; add 1 }
+//   the original loop, if a step remains
 //
 // Where threads read the operands, they stay a step ahead of the products,
 // from one slot into the next:
@@ -229,7 +227,9 @@ static void overlapPartialSums(Reader reader) {
     return;
   sinkLoadsBelow(loop);
 
-  constexpr int64_t kStepsTogether = 4;
+  // With more, ptxas starts a third product before the first is added, and
+  // spills.
+  constexpr int64_t kStepsTogether = 2;
   ImplicitLocOpBuilder b(loop.getLoc(), loop);
   Int first(b, loop.getLowerBound()), step(b, loop.getStep());
   Int stride = step * kStepsTogether;

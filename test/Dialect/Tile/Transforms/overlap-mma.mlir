@@ -129,10 +129,7 @@ func.func @turn_is_passed_in_flight(%first: index, %end: index, %step: index, %z
 //       CHECK:   %[[DONE:.+]] = tile.mma_wait %[[FIRST]] : {{.*}} pending 1
 //  CHECK-NEXT:   tile.ring.release
 //  CHECK-NEXT:   tile.map %{{.+}}, %[[DONE]]
-//       CHECK:   tile.mma async
-//       CHECK:   tile.mma_wait %[[SECOND]] : {{.*}} pending 1
-//       CHECK:   %[[LAST:.+]] = tile.mma async
-//       CHECK:   tile.mma_wait %[[LAST]] : {{.*}} pending 0
+//       CHECK:   tile.mma_wait %[[SECOND]] : {{.*}} pending 0
 //       CHECK: scf.for %{{.+}} = %[[REST]] to %arg1 step %arg2 iter_args(%{{.+}} = %[[GROUPS]])
 //  CHECK-NEXT:   tile.ring.wait
 //  CHECK-NEXT:   tile.mma %
