@@ -23,6 +23,7 @@
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Transforms/BufferizableOpInterfaceImpl.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Bufferization/Transforms/FuncBufferizableOpInterfaceImpl.h"
 #include "mlir/Dialect/Bufferization/Transforms/Passes.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -241,7 +242,43 @@ static void dropFlags(Operation *op) {
     rounding.removeRoundingmodeAttr();
 }
 
+/// Upstream infers the sizes from the source's, and so crashes on a dimension
+/// that is split into several dynamic ones. The op itself lists them all.
+static void lowerExpansion(memref::ExpandShapeOp op) {
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  auto source = memref::ExtractStridedMetadataOp::create(b, op.getSrc());
+  SmallVector<OpFoldResult> sizes = op.getMixedOutputShape();
+  SmallVector<OpFoldResult> strides(sizes.size(), b.getIndexAttr(1));
+  for (auto [group, innermost] :
+       llvm::zip(op.getReassociationIndices(), source.getStrides())) {
+    Value stride = innermost;
+    for (int64_t d : llvm::reverse(group)) {
+      strides[d] = stride;
+      stride = arith::MulIOp::create(
+          b, stride, getValueOrCreateConstantIndexOp(b, b.getLoc(), sizes[d]));
+    }
+  }
+
+  // What the type knows must be given as a constant.
+  MemRefType type = op.getResultType();
+  auto [knownStrides, knownOffset] = type.getStridesAndOffset();
+  auto prefer = [&](int64_t known, OpFoldResult value) -> OpFoldResult {
+    if (ShapedType::isStatic(known))
+      return b.getIndexAttr(known);
+    return getValueOrCreateConstantIndexOp(b, b.getLoc(), value);
+  };
+  for (int64_t d = 0; d < type.getRank(); ++d) {
+    sizes[d] = prefer(type.getDimSize(d), sizes[d]);
+    strides[d] = prefer(knownStrides[d], strides[d]);
+  }
+  op->replaceAllUsesWith(memref::ReinterpretCastOp::create(
+      b, type, source.getBaseBuffer(), prefer(knownOffset, source.getOffset()),
+      sizes, strides));
+  op.erase();
+}
+
 LogicalResult exec::lowerToLLVM(ModuleOp module) {
+  module.walk(lowerExpansion);
   module.walk(guardDivision);
   module.walk(dropFlags);
   if (failed(runPasses(module,
