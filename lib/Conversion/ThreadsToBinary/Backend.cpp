@@ -15,6 +15,9 @@
 #include "mlir/Target/LLVMIR/Export.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 #include "tilegemm/Dialect/Tile/IR/Tile.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -191,6 +194,41 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
       .run(module, modules);
 }
 
+/// Whether `sum` is the first result of an f64 mma.sync of 16 rows.
+static bool leadsTallF64Sums(const llvm::ExtractValueInst &sum) {
+  auto *call = dyn_cast<llvm::CallInst>(sum.getAggregateOperand());
+  auto *ptx =
+      call ? dyn_cast<llvm::InlineAsm>(call->getCalledOperand()) : nullptr;
+  return ptx && ptx->getAsmString().starts_with("mma.sync") &&
+         sum.getType()->isDoubleTy() && sum.getIndices().front() == 0;
+}
+
+/// At -O3, ptxas 12.8 to 13.0 can leave out the wait between the last f64
+/// mma.sync of a loop and the first of the next iteration. That one then reads
+/// a stale sum, and terms are lost. So no such product may be in flight at the
+/// end of a loop: one of its sums goes through an addition of -0, which changes
+/// no value, and for which ptxas does wait.
+///
+/// A loop with many sums is not exempt, since ptxas drops those that are never
+/// stored. This runs after LLVM's passes, when the phis are final.
+static void awaitCarriedF64Sums(llvm::Function &function) {
+  auto isPhi = [](llvm::Use &use) { return isa<llvm::PHINode>(use.getUser()); };
+  for (llvm::Instruction &instruction : llvm::instructions(function)) {
+    auto *sum = dyn_cast<llvm::ExtractValueInst>(&instruction);
+    if (!sum || !leadsTallF64Sums(*sum) || llvm::none_of(sum->uses(), isPhi))
+      continue;
+    llvm::Type *f64 = sum->getType();
+    auto *addZero = llvm::InlineAsm::get(
+        llvm::FunctionType::get(f64, f64, /*isVarArg=*/false),
+        "add.rn.f64 $0, $1, 0d8000000000000000;", "=d,d",
+        /*hasSideEffects=*/true);
+    llvm::Value *awaited = llvm::CallInst::Create(
+        addZero, {sum}, "", std::next(sum->getIterator()));
+    sum->replaceUsesWithIf(
+        awaited, [&](llvm::Use &use) { return use.getUser() != awaited; });
+  }
+}
+
 FailureOr<std::string> tile::runBackend(gpu::GPUModuleOp kernels,
                                         const Target &target,
                                         BackendOutput output) {
@@ -204,6 +242,8 @@ FailureOr<std::string> tile::runBackend(gpu::GPUModuleOp kernels,
   if (failed(linkLibdevice(kernels, *module)))
     return failure();
   optimize(*module, *machine);
+  for (llvm::Function &function : *module)
+    awaitCarriedF64Sums(function);
 
   SmallString<0> text;
   llvm::raw_svector_ostream os(text);
