@@ -15,8 +15,8 @@
 #include "mlir/Target/LLVMIR/Export.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 #include "tilegemm/Dialect/Tile/IR/Tile.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/InlineAsm.h"
-#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
@@ -194,29 +194,57 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
       .run(module, modules);
 }
 
-/// Whether `sum` is the first result of an f64 mma.sync of 16 rows.
-static bool leadsTallF64Sums(const llvm::ExtractValueInst &sum) {
-  auto *call = dyn_cast<llvm::CallInst>(sum.getAggregateOperand());
+static bool isInlineMmaSync(const llvm::Value *value) {
+  auto *call = dyn_cast<llvm::CallInst>(value);
   auto *ptx =
       call ? dyn_cast<llvm::InlineAsm>(call->getCalledOperand()) : nullptr;
-  return ptx && ptx->getAsmString().starts_with("mma.sync") &&
-         sum.getType()->isDoubleTy() && sum.getIndices().front() == 0;
+  return ptx && ptx->getAsmString().starts_with("mma.sync");
 }
 
-/// At -O3, ptxas 12.8 to 13.0 can leave out the wait between the last f64
-/// mma.sync of a loop and the first of the next iteration. That one then reads
-/// a stale sum, and terms are lost. So no such product may be in flight at the
-/// end of a loop: one of its sums goes through an addition of -0, which changes
-/// no value, and for which ptxas does wait.
-///
-/// A loop with many sums is not exempt, since ptxas drops those that are never
-/// stored. This runs after LLVM's passes, when the phis are final.
-static void awaitCarriedF64Sums(llvm::Function &function) {
-  auto isPhi = [](llvm::Use &use) { return isa<llvm::PHINode>(use.getUser()); };
-  for (llvm::Instruction &instruction : llvm::instructions(function)) {
+/// Whether the sums reach anything but further products. If not, ptxas drops
+/// them, though LLVM does not.
+static bool isEverRead(const llvm::Value *product) {
+  llvm::SetVector<const llvm::Value *> reached;
+  reached.insert(product);
+  for (size_t i = 0; i < reached.size(); ++i) {
+    for (const llvm::User *user : reached[i]->users()) {
+      if (!isa<llvm::PHINode, llvm::ExtractValueInst>(user) &&
+          !isInlineMmaSync(user))
+        return true;
+      reached.insert(user);
+    }
+  }
+  return false;
+}
+
+/// The first sum of each live f64 product that `block` hands to a phi.
+static SmallVector<llvm::Instruction *>
+findCarriedF64Sums(llvm::BasicBlock &block) {
+  SmallVector<llvm::Instruction *> sums;
+  for (llvm::Instruction &instruction : block) {
     auto *sum = dyn_cast<llvm::ExtractValueInst>(&instruction);
-    if (!sum || !leadsTallF64Sums(*sum) || llvm::none_of(sum->uses(), isPhi))
-      continue;
+    if (sum && sum->getType()->isDoubleTy() && sum->getIndices().front() == 0 &&
+        isInlineMmaSync(sum->getAggregateOperand()) &&
+        llvm::any_of(sum->users(), llvm::IsaPred<llvm::PHINode>) &&
+        isEverRead(sum->getAggregateOperand()))
+      sums.push_back(sum);
+  }
+  return sums;
+}
+
+/// At -O3, ptxas 12.8 to 13.0 can leave out the wait between a loop's last f64
+/// mma.sync of 16 rows and the next iteration's first, if both add to the same
+/// fragment. The second then reads stale sums, and terms are lost. So a sum of
+/// each goes through an addition of -0, which changes no value, and for which
+/// ptxas does wait.
+static void awaitCarriedF64Sums(llvm::BasicBlock &block) {
+  // Only a lone fragment is known to suffer; the rest is a margin. With more,
+  // other products lie between the two, and the additions would cost up to 15%.
+  constexpr size_t kMaxFragmentsAtRisk = 4;
+  SmallVector<llvm::Instruction *> sums = findCarriedF64Sums(block);
+  if (sums.size() > kMaxFragmentsAtRisk)
+    return;
+  for (llvm::Instruction *sum : sums) {
     llvm::Type *f64 = sum->getType();
     auto *addZero = llvm::InlineAsm::get(
         llvm::FunctionType::get(f64, f64, /*isVarArg=*/false),
@@ -243,7 +271,7 @@ FailureOr<std::string> tile::runBackend(gpu::GPUModuleOp kernels,
     return failure();
   optimize(*module, *machine);
   for (llvm::Function &function : *module)
-    awaitCarriedF64Sums(function);
+    llvm::for_each(function, awaitCarriedF64Sums);
 
   SmallString<0> text;
   llvm::raw_svector_ostream os(text);
