@@ -84,8 +84,10 @@ struct Streamer : remark::detail::MLIRRemarkStreamerBase {
   void streamOptimizationRemark(const remark::detail::Remark &remark) override {
     if (auto loc = remark.getLocation()->findInstanceOf<FileLineColLoc>())
       os << loc.getFilename().getValue() << ":" << loc.getLine() << ": ";
-    bool isMissed = remark.getRemarkType() == llvm::remarks::Type::Missed;
-    os << (isMissed ? "not fused: " : "fused: ");
+    llvm::remarks::Type type = remark.getRemarkType();
+    os << (type == llvm::remarks::Type::Passed   ? "fused: "
+           : type == llvm::remarks::Type::Missed ? "not fused: "
+                                                 : "cost model: ");
     for (const remark::detail::Remark::Arg &part : remark.getArgs())
       os << part.val;
     os << "\n";
@@ -97,7 +99,7 @@ struct Streamer : remark::detail::MLIRRemarkStreamerBase {
 
 RemarkPrinter::RemarkPrinter(MLIRContext *context, raw_ostream *os) {
   remark::RemarkCategories categories;
-  categories.passed = categories.missed = "tilegemm";
+  categories.passed = categories.missed = categories.analysis = "tilegemm";
   if (os && !context->getRemarkEngine() &&
       succeeded(remark::enableOptimizationRemarks(
           *context, std::make_unique<Streamer>(*os),

@@ -10,7 +10,7 @@ namespace tilegemm {
 /// Prints the schedule and resources of each kernel that `module` dispatches.
 void explain(mlir::ModuleOp module, llvm::raw_ostream &os);
 
-/// While it lives, the passes' remarks on fusion go to `os`, unless that is
+/// While it lives, the passes' remarks go to `os`, unless that is
 /// null or the context has its own use for remarks.
 class RemarkPrinter {
 public:

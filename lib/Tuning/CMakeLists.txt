@@ -1,4 +1,4 @@
 add_tilegemm_library(TileGemmTuning MLIR
-  DefaultSchedule.cpp
-  Legality.cpp
+  CostModel.cpp DefaultSchedule.cpp
+  Legality.cpp Search.cpp
   LINK TileGemmTarget)

@@ -8,6 +8,7 @@
 #include "Tuning/DefaultSchedule.h"
 
 #include <cmath>
+#include <numeric>
 
 using namespace mlir;
 using namespace tilegemm;
@@ -38,7 +39,9 @@ private:
   TileShape countTiles(TileShape block) const;
 
   ScheduleAttr given;
-  const Problem &problem;
+  const Problem &unswapped;
+  /// As the schedule's fields see it.
+  Problem problem;
   const Target &target;
   /// The fields that do not depend on the tile.
   Schedule common;
@@ -63,7 +66,11 @@ static TileShape toShape(DenseI64ArrayAttr sizes) {
 
 Completion::Completion(ScheduleAttr given, const Problem &problem,
                        const Target &target)
-    : given(given), problem(problem), target(target) {
+    : given(given), unswapped(problem),
+      problem(given.getOperands() == OperandsKind::Swapped
+                  ? swapOperands(problem)
+                  : problem),
+      target(target) {
   common.mma = given.getMma().value_or(chooseMma());
   common.copy = given.getCopy().value_or(chooseCopy());
   bool tma = common.copy == CopyKind::Tma;
@@ -190,6 +197,10 @@ Completion::getEpilogues(const Schedule &schedule) const {
   for (int64_t width = std::min(ideal, columns); width > 0; --width)
     if (columns % width == 0 && width % 8 == 0)
       subtiles.push_back({rows, width});
+  // 32 columns are one swizzled panel, but 40 are five narrow ones.
+  std::ranges::sort(subtiles, std::greater(), [&](TileShape subtile) {
+    return std::pair(std::gcd(subtile[1], ideal), subtile[1]);
+  });
   for (int64_t width = ideal + 8; width < columns; width += 8)
     if (columns % width == 0)
       subtiles.push_back({rows, width});
@@ -266,7 +277,7 @@ llvm::Expected<Schedule> Completion::fit(Schedule schedule) const {
       for (schedule.stages = most; schedule.stages >= fewest;
            --schedule.stages) {
         llvm::Expected<int64_t> bytes =
-            checkSchedule(schedule, problem, target);
+            checkSchedule(schedule, unswapped, target);
         if (bytes)
           return schedule;
         std::string error = toString(bytes.takeError());

@@ -303,8 +303,7 @@ static int64_t getSharedBytes(const Schedule &s, const Problem &problem,
   for (int side : {0, 1})
     addOperandBuffers(allocations, side, s, problem, operands, instruction);
   if (s.copy == CopyKind::Tma)
-    allocations.push_back(SharedAllocation::mbarriers(
-        2 * s.stages + (s.getTeams() > 1 ? s.getTeams() : 0)));
+    allocations.push_back(SharedAllocation::mbarriers(2 * s.stages));
   int64_t depth = getClusterDepth(s, target);
   TileShape share = getClusterShare(instruction.c(s.block, s.getWarpGrid()),
                                     depth, s.epilogue)

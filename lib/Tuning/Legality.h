@@ -27,6 +27,9 @@ struct Problem {
   /// For A and for B, if it has a prologue: the matrices whose tiles that reads
   /// from the ring.
   std::array<std::optional<Matrices>, 2> prologues;
+  /// For each element: about what the epilogue executes, and the bytes that it
+  /// loads from matrices that are no broadcasts.
+  int64_t epilogueInstructions = 1, inputBytes = 0;
 };
 
 /// The problem of D^T = B^T A^T, which `operands = swapped` computes.

@@ -5,7 +5,7 @@
 //   tile.gemm ... schedule(<cluster = [2, 1], block = [128, 256, 64], ...>)
 //
 // A product whose sizes are known only at launch becomes an `scf.if` over a
-// schedule for large problems and one for small. A launch that was written on
+// few schedules. A launch that was written on
 // tiles gets its schedule from its first `tile.mma`.
 //
 // A prologue that would slow its product, or leave it no legal schedule,
@@ -16,6 +16,7 @@
 #include "Dialect/Tile/Transforms/Builders.h"
 #include "Dialect/Tile/Transforms/Prologues.h"
 #include "Tuning/DefaultSchedule.h"
+#include "Tuning/Search.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/IR/Remarks.h"
@@ -93,6 +94,25 @@ static Problem::Matrices describePrologue(ArrayRef<Value> sources) {
   return fetched;
 }
 
+/// About the instructions that a thread spends on an element in `region`.
+static int64_t estimateInstructions(Region &region) {
+  constexpr int64_t kRoutine = 16;
+  int64_t count = 0;
+  for (Operation &op : region.front().without_terminator()) {
+    bool isRoutine = !isa<arith::ArithDialect, TileDialect>(op.getDialect()) ||
+                     isa<arith::DivFOp, arith::DivSIOp, arith::DivUIOp,
+                         arith::RemSIOp, arith::RemUIOp>(op);
+    // The hardware's approximations are single instructions.
+    if (auto fast = dyn_cast<arith::ArithFastMathInterface>(op);
+        fast && fast.getFastMathFlagsAttr())
+      isRoutine &= !bitEnumContainsAll(fast.getFastMathFlagsAttr().getValue(),
+                                       arith::FastMathFlags::afn);
+    if (!isa<arith::ConstantOp, arith::BitcastOp>(op))
+      count += isRoutine ? kRoutine : 1;
+  }
+  return count;
+}
+
 static Problem describe(GemmOp gemm) {
   MemRefType a = gemm.getA().getType();
   auto b = cast<MemRefType>(gemm.getB().front().getType());
@@ -115,32 +135,13 @@ static Problem describe(GemmOp gemm) {
         llvm::MulOverflow(problem.batch, size, problem.batch))
       problem.batch = ShapedType::kDynamic;
   problem.outputs = llvm::map_to_vector<1>(gemm.getOutputs(), describeMatrix);
-  return problem;
-}
-
-/// Whether the tiles of `large` would leave half of the GPU idle.
-static Value isSmall(ImplicitLocOpBuilder &b, GemmOp gemm,
-                     const Schedule &large, const Target &target) {
-  Value result = gemm.getOutputs().front();
-  Int tiles = getSize(b, result, -2).ceilDiv(large.block[0]) *
-              getSize(b, result, -1).ceilDiv(large.block[1]);
-  for (int64_t dim : llvm::seq(getMemRefDim(result, 0)))
-    tiles = tiles * getSize(b, result, dim);
-  return tiles < target.multiprocessors / 2;
-}
-
-/// About the instructions that a thread spends on an element in `region`.
-static int64_t estimateInstructions(Region &region) {
-  constexpr int64_t kRoutine = 16;
-  int64_t count = 0;
-  for (Operation &op : region.front().without_terminator()) {
-    bool isRoutine = !isa<arith::ArithDialect>(op.getDialect()) ||
-                     isa<arith::DivFOp, arith::DivSIOp, arith::DivUIOp,
-                         arith::RemSIOp, arith::RemUIOp>(op);
-    if (!isa<arith::ConstantOp, arith::BitcastOp>(op))
-      count += isRoutine ? kRoutine : 1;
+  problem.epilogueInstructions = estimateInstructions(gemm.getEpilogue());
+  for (Value input : gemm.getInputs()) {
+    ++problem.epilogueInstructions;
+    if (!isBroadcast(input))
+      problem.inputBytes += getElementBytes(input.getType());
   }
-  return count;
+  return problem;
 }
 
 /// Splits off the prologues that are better run alone.
@@ -174,26 +175,77 @@ static void placePrologues(GemmOp gemm, ScheduleAttr given,
   }
 }
 
+/// The number by which the host chooses among the variants.
+static Int measure(ImplicitLocOpBuilder &b, GemmOp gemm,
+                   const Variants &variants) {
+  Value result = gemm.getOutputs().front();
+  if (variants.measure != Variants::Measure::Tiles)
+    return getSize(b, result,
+                   variants.measure == Variants::Measure::Rows ? -2 : -1);
+  const Schedule &large = variants.schedules[variants.ranges.back().schedule];
+  int64_t rows = large.operands == OperandsKind::Swapped ? 1 : 0;
+  Int tiles = getSize(b, result, -2).ceilDiv(large.block[rows]) *
+              getSize(b, result, -1).ceilDiv(large.block[1 - rows]);
+  for (int64_t dim : llvm::seq(getMemRefDim(result, 0)))
+    tiles = tiles * getSize(b, result, dim);
+  return tiles;
+}
+
+/// Puts a copy of `gemm` in a branch for each schedule.
+static void applyVariants(GemmOp gemm, const Variants &variants) {
+  MLIRContext *context = gemm.getContext();
+  gemm.setScheduleAttr(variants.schedules.back().toAttr(context));
+  if (variants.schedules.size() == 1)
+    return;
+  ImplicitLocOpBuilder b(gemm.getLoc(), gemm);
+  Int size = measure(b, gemm, variants);
+  auto getNumber = [&](const Variants::Range &range) {
+    return Int::index(b, static_cast<int64_t>(range.schedule));
+  };
+  Int chosen = getNumber(variants.ranges.back());
+  for (const Variants::Range &range :
+       llvm::reverse(ArrayRef(variants.ranges).drop_back()))
+    chosen = (size < range.last + 1).select(getNumber(range), chosen);
+  for (auto [number, schedule] :
+       llvm::enumerate(ArrayRef(variants.schedules).drop_back())) {
+    b.setInsertionPoint(gemm);
+    auto branch = scf::IfOp::create(b, chosen.equals(number), true);
+    cast<GemmOp>(branch.getThenBodyBuilder().clone(*gemm))
+        .setScheduleAttr(schedule.toAttr(context));
+    gemm->moveBefore(branch.elseYield());
+  }
+}
+
+static void remarkOnCosts(Location loc, const Variants &variants) {
+  constexpr std::array kMeasures = {"rows", "columns", "large tiles"};
+  for (const Variants::Range &range : variants.ranges) {
+    if (!range.cost || !loc.getContext()->getRemarkEngine())
+      continue;
+    std::string sizes;
+    if (&range != &variants.ranges.back())
+      sizes =
+          llvm::formatv("up to {0} {1}, ", range.last,
+                        kMeasures.at(llvm::to_underlying(variants.measure)));
+    else if (variants.ranges.size() > 1)
+      sizes = "otherwise, ";
+    TileShape tile = variants.schedules[range.schedule].block;
+    remark::analysis(loc, remark::RemarkOpts::name("cost").category("tilegemm"))
+        << remark::add("{0}tiles of {1}x{2} should take {3}", sizes, tile[0],
+                       tile[1], range.cost->describe());
+  }
+}
+
 static LogicalResult schedule(GemmOp gemm, ScheduleAttr fields,
                               const Target &target) {
-  MLIRContext *context = gemm.getContext();
   ScheduleAttr given = merge(fields, gemm.getScheduleAttr());
   placePrologues(gemm, given, target);
-  Problem problem = describe(gemm);
-  FailureOr<Schedule> large = complete(gemm, given, problem, target);
-  if (failed(large))
-    return failure();
-  gemm.setScheduleAttr(large->toAttr(context));
-
-  std::optional<Schedule> small = llvm::expectedToOptional(
-      completeSchedule(given, getSmallInstance(problem), target));
-  if (!small || small->block == large->block)
-    return success();
-  ImplicitLocOpBuilder b(gemm.getLoc(), gemm);
-  auto choice = scf::IfOp::create(b, isSmall(b, gemm, *large, target), true);
-  cast<GemmOp>(choice.getThenBodyBuilder().clone(*gemm))
-      .setScheduleAttr(small->toAttr(context));
-  gemm->moveBefore(choice.elseYield());
+  llvm::Expected<Variants> variants =
+      chooseVariants(given, describe(gemm), target);
+  if (!variants)
+    return emitError(gemm.getLoc(), "illegal schedule: ")
+           << toString(variants.takeError());
+  remarkOnCosts(gemm.getLoc(), *variants);
+  applyVariants(gemm, *variants);
   return success();
 }
 
@@ -261,6 +313,9 @@ static LogicalResult schedule(LaunchOp launch, MmaOp mma, ScheduleAttr fields,
   // the last word.
   given = merge(tile, given);
   Problem problem = describe(launch, mma);
+  // The program on tiles has been swapped already.
+  if (given.getOperands() == OperandsKind::Swapped)
+    problem = swapOperands(problem);
   Target smaller = target;
   smaller.sharedBytes -= estimateOtherBytes(launch, mma);
   std::optional<Schedule> modest =

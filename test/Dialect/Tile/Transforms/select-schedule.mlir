@@ -15,8 +15,8 @@ module attributes {tile.target = "sm_90a"} {
   }
 
   // CHECK-LABEL: @dynamic_sizes_choose_at_launch
-  //       CHECK: %[[SMALL:.+]] = arith.cmpi ult
-  //       CHECK: scf.if %[[SMALL]]
+  //       CHECK: arith.cmpi ult
+  //       CHECK: scf.if
   //  CHECK-NEXT:   tile.gemm {{.*}} block = [[TILE:\[[0-9, ]+\]]]
   //       CHECK: } else {
   //   CHECK-NOT:   block = [[TILE]]

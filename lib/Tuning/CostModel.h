@@ -1,0 +1,36 @@
+//===- CostModel.h - How long a wgmma kernel takes --------------*- C++ -*-===//
+//
+// Blocks work in waves. A step along K takes as long as the slowest of the
+// tensor cores, the loads into an SM and those from L2. An epilogue follows
+// each tile, unless another team multiplies meanwhile. Device memory bounds the
+// whole.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILEGEMM_TUNING_COSTMODEL_H
+#define TILEGEMM_TUNING_COSTMODEL_H
+
+#include "Tuning/Legality.h"
+
+namespace tilegemm {
+
+/// Times are in microseconds.
+struct Cost {
+  double waves = 0, busyMultiprocessors = 0;
+  /// Of one tile.
+  double loop = 0, epilogue = 0;
+  /// What the bytes of the matrices alone would take.
+  double memory = 0;
+  double total = 0;
+
+  std::string describe() const;
+};
+
+/// For a problem whose sizes are all known. Stages and subtiles need not be
+/// set.
+Cost estimateCost(const Schedule &schedule, const Problem &given,
+                  const Target &target);
+
+} // namespace tilegemm
+
+#endif // TILEGEMM_TUNING_COSTMODEL_H
