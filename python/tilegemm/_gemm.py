@@ -158,7 +158,9 @@ class _Writer:
         self.lines = [*head, *self.lines, *"}" * self.outer_rank]
 
     def _write_region(self) -> list[str]:
-        gemm, body = self.gemm, _scalar_ir.Body(self.gemm.compute_type)
+        gemm = self.gemm
+        dtype = gemm.result.tensor.dtype
+        body = _scalar_ir.Body(gemm.compute_type, result_bits=dtype.bits)
         sums = get_sum_type(gemm.a.tensor.dtype)
         leaves: dict[Node, _scalar_ir.Typed] = {
             ("sum", i): (f"%sum{i}", sums) for i in range(len(gemm.b))
@@ -169,7 +171,6 @@ class _Writer:
         for leaf, name in gemm.scalars.items():
             view = View(name, leaf[1], body.dtype.dlpack)
             leaves[leaf] = self.add_parameter(view, body.dtype.mlir), body.dtype
-        dtype = gemm.result.tensor.dtype
         value = body.convert(body.compute(gemm.nodes, leaves), body.dtype, dtype)
         return [f"^bb0({header}):", *body.lines, f"tile.yield {value} : {dtype.mlir}"]
 

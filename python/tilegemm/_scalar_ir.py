@@ -39,8 +39,10 @@ def refuse_integers(what: str) -> TypeError:
 class Body:
     """Computes in one type. A truth is 1 or 0 in it, which LLVM sees through."""
 
-    def __init__(self, dtype: DType) -> None:
+    def __init__(self, dtype: DType, *, result_bits: int = 64) -> None:
         self.dtype = dtype
+        # The hardware's exp and reciprocal keep 22 bits, twice a narrow result's.
+        self.approximate = ("exp", "div") if result_bits <= 16 else ()
         self.lines: list[str] = []
         self._truths: set[str] = set()
 
@@ -107,7 +109,8 @@ class Body:
         op = _OPS[operation][not self.dtype.is_float]
         if op is None:
             raise refuse_integers(operation)
-        return self._emit(f"{op} {', '.join(values)} : {self.dtype.mlir}")
+        flags = " fastmath<afn>" if operation in self.approximate else ""
+        return self._emit(f"{op} {', '.join(values)}{flags} : {self.dtype.mlir}")
 
     def compute(self, nodes: Sequence[Node], leaves: Mapping[Node, Typed]) -> str:
         """Emits `nodes`, and returns the name of the last."""
