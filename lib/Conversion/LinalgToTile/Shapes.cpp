@@ -14,8 +14,9 @@
 using namespace mlir;
 using namespace tilegemm::tile;
 
-/// Far more than any device holds, and far from overflowing an address.
-constexpr int64_t kMaxElements = int64_t{1} << 56;
+/// This many bits count more elements than any device holds, and are far from
+/// overflowing an address.
+constexpr unsigned kElementBits = 56;
 constexpr unsigned kMaxLoops = 16;
 
 namespace {
@@ -245,25 +246,29 @@ FailureOr<Polynomials> Shapes::inferSizes() {
   return shape;
 }
 
-static bool isPlain(Type type) {
+static LogicalResult verifyType(Operation *op, Type type) {
+  if (!isTensor(type))
+    return success();
   auto tensor = dyn_cast<RankedTensorType>(type);
-  if (!tensor)
-    return !isTensor(type);
-  int64_t elements = 1;
+  if (!tensor || tensor.getEncoding() || tensor.getRank() > TILEGEMM_MAX_RANK ||
+      !tensor.getElementType().isIntOrIndexOrFloat())
+    return refuse(op) << ": unsupported type " << type;
+  uint64_t elements = 1;
   for (int64_t size : tensor.getShape())
-    if (size > 0 && llvm::MulOverflow(elements, size, elements))
-      return false;
-  return !tensor.getEncoding() && tensor.getRank() <= TILEGEMM_MAX_RANK &&
-         tensor.getElementType().isIntOrIndexOrFloat() &&
-         elements <= kMaxElements;
+    elements = llvm::SaturatingMultiply<uint64_t>(elements,
+                                                  std::max<int64_t>(size, 1));
+  if (elements > uint64_t{1} << kElementBits)
+    return refuse(op) << ": " << type << " has more than 2^" << kElementBits
+                      << " elements";
+  return success();
 }
 
 LogicalResult Shapes::run() {
   for (TypeRange types :
        {TypeRange(op->getOperandTypes()), TypeRange(op->getResultTypes())})
     for (Type type : types)
-      if (!isPlain(type))
-        return refuse(op) << ": unsupported type " << type;
+      if (failed(verifyType(op, type)))
+        return failure();
 
   if (auto extract = dyn_cast<tensor::ExtractOp>(op)) {
     for (auto [index, size] : llvm::zip_equal(

@@ -50,10 +50,10 @@ func.func @device_op_on_host() {
 
 // -----
 
-func.func @third_dimension() {
+func.func @fourth_dimension() {
   tile.launch {
-    // expected-error @below {{whose maximum value is 1}}
-    %rank = tile.block_rank 2
+    // expected-error @below {{whose maximum value is 2}}
+    %rank = tile.block_rank 3
   }
   return
 }
