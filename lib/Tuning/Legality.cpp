@@ -14,6 +14,8 @@ using llvm::Error;
 
 /// Registers for addresses, counters and the epilogue, at the very least.
 constexpr int64_t kSpareRegisters = 24;
+/// What ptxas wants besides the operands of a wgmma.
+constexpr int64_t kRegistersBesideWgmma = 26;
 constexpr int64_t kMaxClusterSize = 8;
 
 Problem tilegemm::swapOperands(Problem problem) {
@@ -187,6 +189,25 @@ static Error checkFeatures(const Schedule &s, const Problem &problem,
   return Error::success();
 }
 
+/// The registers in which ptxas can assemble the widest wgmma of the kernel.
+static int64_t getWgmmaRegisters(const Schedule &s, const Problem &problem,
+                                 const Target &target,
+                                 const Instruction &instruction) {
+  int64_t sums = instruction.c().values().size();
+  if (problem.accumulators > 1 && s.getWarpGrid()[1] == 1) {
+    // tile-merge-mma makes one instruction of a pair, if there is one so wide.
+    TileShape both = {s.warp[0], 2 * s.warp[1]};
+    std::optional<Instruction> merged =
+        llvm::expectedToOptional(Instruction::select(
+            target, s.mma, getStagedOperands(s.mma, problem.operands), both,
+            s.blockK));
+    if (merged && merged->n() == both[1])
+      sums *= 2;
+  }
+  int64_t a = instruction.a().values().size() * problem.operands.elementBytes();
+  return kRegistersBesideWgmma + sums + (problem.prologues[0] ? a / 4 : 0);
+}
+
 static Error checkThreads(const Schedule &s, const Problem &problem,
                           const Target &target,
                           const Instruction &instruction) {
@@ -222,6 +243,15 @@ static Error checkThreads(const Schedule &s, const Problem &problem,
     return broken("needs {0} registers a thread; with {1} threads there are "
                   "{2}; try a smaller warp tile",
                   needed, threads, available);
+
+  // ptxas holds each instruction to the launch's limit, despite setmaxnreg.
+  if (s.mma != MmaKind::Wgmma)
+    return Error::success();
+  int64_t forOne = getWgmmaRegisters(s, problem, target, instruction);
+  if (forOne > getRegistersAtLaunch(threads))
+    return broken("one wgmma needs {0} registers a thread; {1} threads start "
+                  "with {2}; try a narrower warp tile",
+                  forOne, threads, getRegistersAtLaunch(threads));
   return Error::success();
 }
 
