@@ -235,12 +235,32 @@ static void remarkOnCosts(Location loc, const Variants &variants) {
   }
 }
 
+static bool hasOpenLayout(Value matrix) {
+  return !isBroadcast(matrix) &&
+         !getContiguousDim(cast<MemRefType>(matrix.getType()));
+}
+
+/// Where a type leaves it open, the passes take rows to be contiguous. After a
+/// swap, those are the columns of the matrix as it is here.
+static void turnGuesses(GemmOp gemm, Problem &problem) {
+  problem.operands.aKMajor &= !hasOpenLayout(gemm.getA());
+  problem.operands.bKMajor |= llvm::all_of(gemm.getB(), hasOpenLayout);
+  for (auto [matrix, output] :
+       llvm::zip_equal(gemm.getOutputs(), problem.outputs))
+    if (hasOpenLayout(matrix))
+      output.contiguousDim = 0;
+}
+
 static LogicalResult schedule(GemmOp gemm, ScheduleAttr fields,
                               const Target &target) {
   ScheduleAttr given = merge(fields, gemm.getScheduleAttr());
   placePrologues(gemm, given, target);
-  llvm::Expected<Variants> variants =
-      chooseVariants(given, describe(gemm), target);
+  Problem problem = describe(gemm);
+  if (given.getOperands() == OperandsKind::Swapped)
+    turnGuesses(gemm, problem);
+  else if (llvm::any_of(gemm.getOperands(), hasOpenLayout))
+    given = merge(given, parseSchedule("operands = straight", gemm.getLoc()));
+  llvm::Expected<Variants> variants = chooseVariants(given, problem, target);
   if (!variants)
     return emitError(gemm.getLoc(), "illegal schedule: ")
            << toString(variants.takeError());
