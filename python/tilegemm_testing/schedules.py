@@ -33,10 +33,10 @@ OPTIONAL_PASSES = [
 
 _CLUSTERS = [[1, 1], [1, 1], [2, 1], [1, 2], [2, 2], [4, 1], [1, 4], [3, 1], [2, 4]]
 _WORK: list[dict[str, object]] = [
-    *[{"work": work} for work in ("persistent", "grid", "stream_k")] * 3,
-    *[{"work": "persistent", "split": split} for split in (2, 3, 8)],
-    *[{"work": "grid", "split": split} for split in (2, 4, 11)],
+    {"work": work} for work in ("persistent", "grid", "stream_k") * 3
 ]
+_WORK += [{"work": "persistent", "split": split} for split in (2, 3, 8)]
+_WORK += [{"work": "grid", "split": split} for split in (2, 4, 11)]
 _WGMMA_WIDTHS = [8, 16, 24, 32, 40, 48, 64, 96, 112, 128, 160, 192, 208, 256]
 _WARP_WIDTHS = [8, 16, 24, 32, 32, 48, 56, 64]
 
