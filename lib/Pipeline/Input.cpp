@@ -57,7 +57,7 @@ static llvm::Expected<Buffer> readBytes(StringRef path) {
   llvm::Expected<fs::file_t> file = fs::openNativeFileForRead(path);
   if (!file)
     return file.takeError();
-  llvm::scope_exit close([&] { (void)fs::closeFile(*file); });
+  llvm::scope_exit close([&] { std::ignore = fs::closeFile(*file); });
   fs::file_status status;
   if (std::error_code error = fs::status(*file, status))
     return llvm::errorCodeToError(error);

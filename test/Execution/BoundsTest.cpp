@@ -241,7 +241,7 @@ TEST_F(Bounds, SamplesTouchEveryTile) {
 //===----------------------------------------------------------------------===//
 
 TEST_F(Bounds, WidenSumsWhateverTheirBody) {
-  for (auto [body, factor] : std::vector<std::pair<std::string, double>>{
+  for (const auto &[body, factor] : std::vector<std::pair<std::string, double>>{
            {"%s = math.fma %a, %b, %c : f16", 1},
            {"%p = arith.mulf %a, %b : f16\n%s = arith.subf %c, %p : f16", -1},
            {"%p = arith.mulf %a, %b : f16\n%q = arith.negf %p : f16\n"

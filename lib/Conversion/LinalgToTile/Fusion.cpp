@@ -130,7 +130,9 @@ std::optional<Obstacle> Attempt::chooseResults() {
         llvm::any_of(tensor.getUsers(), llvm::IsaPred<func::ReturnOp>);
     const Plan::Element *kept =
         isReturned ? nullptr : findWhole(getStoredForm(tensor));
-    if (!kept && !(kept = findWhole(tensor)))
+    if (!kept)
+      kept = findWhole(tensor);
+    if (!kept)
       return Need{Need::Stored, tensor, "other ops use other parts of it"};
     plan.rootEscapes |= kept->tensor == root;
     if (llvm::none_of(plan.results, [&](const Plan::Element &result) {

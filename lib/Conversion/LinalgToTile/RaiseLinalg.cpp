@@ -277,8 +277,9 @@ LogicalResult Raiser::raiseReturn(func::ReturnOp op) {
     Value tensor = result->get(), memref = tensors.getMemory(tensor);
     if (!memref.getDefiningOp<memref::AllocOp>() || memrefs.contains(memref)) {
       FailureOr<Value> copy = storing.allocate(tensor);
-      if (failed(copy) || failed(storing.write(tensor, memref = *copy, result)))
+      if (failed(copy) || failed(storing.write(tensor, *copy, result)))
         return failure();
+      memref = *copy;
     }
     memref.getDefiningOp<memref::AllocOp>().removeAlignmentAttr();
     memrefs.insert(memref);

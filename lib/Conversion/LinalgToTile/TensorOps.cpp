@@ -77,7 +77,9 @@ Value getStoredForm(Value tensor) {
   Value collapsed;
   while (true) {
     Value source = getViewSource(tensor);
-    if (!source && !(source = getNarrowerSource(tensor)))
+    if (!source)
+      source = getNarrowerSource(tensor);
+    if (!source)
       return tensor;
     auto op = tensor.getDefiningOp<linalg::LinalgOp>();
     if (collapsed && op && !llvm::all_equal(op.getIndexingMapsArray()))
