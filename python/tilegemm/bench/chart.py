@@ -13,8 +13,8 @@ _LONGEST = 1.8
 
 
 def draw(results: Results, path: Path) -> None:
-    rows = results.rows
-    families = list(dict.fromkeys(row.workload.family for row in rows))
+    families = list(dict.fromkeys(row.workload.family for row in results.rows))
+    rows = sorted(results.rows, key=lambda row: families.index(row.workload.family))
     colours = {family: f"C{number}" for number, family in enumerate(families)}
 
     figure = Figure(figsize=(8, 1.3 + 0.21 * len(rows)), layout="constrained")
