@@ -48,9 +48,6 @@ private:
 };
 } // namespace
 
-/// What a size that is known only at launch is taken to be.
-constexpr int64_t kLargeSize = 8192;
-
 constexpr TileShape kLargestTile = {128, 256};
 constexpr int64_t kNarrowestTile = 16;
 /// A line of the cache, and of the widest swizzle.

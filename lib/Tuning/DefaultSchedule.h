@@ -11,6 +11,9 @@
 
 namespace tilegemm {
 
+/// What a size that is known only at launch is taken to be.
+constexpr int64_t kLargeSize = 8192;
+
 /// The legal schedule that keeps the fields of `given` and promises to be
 /// fastest; or, if none is legal, why the likeliest is not.
 llvm::Expected<Schedule> completeSchedule(tile::ScheduleAttr given,

@@ -16,8 +16,8 @@ using namespace tilegemm::tile;
 
 /// Each is a kernel to compile.
 constexpr size_t kMaxVariants = 8;
-/// What sizes that are known only at launch are taken to be.
-constexpr int64_t kLargeSize = 8192, kTypicalDepth = 4096;
+/// What a K that is known only at launch is taken to be.
+constexpr int64_t kTypicalDepth = 4096;
 /// Only a kernel this short gains from starting while the previous one ends.
 constexpr double kShortKernel = 25;
 

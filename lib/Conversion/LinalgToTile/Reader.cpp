@@ -4,6 +4,7 @@
 
 #include "Conversion/LinalgToTile/Contraction.h"
 #include "Conversion/LinalgToTile/Sums.h"
+#include "Dialect/Tile/IR/Marks.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/Matchers.h"
@@ -33,7 +34,7 @@ static Polynomials pick(ArrayRef<Polynomial> all, ArrayRef<unsigned> which) {
 }
 
 static ScheduleAttr getSchedule(Operation *product) {
-  return product->getAttrOfType<ScheduleAttr>("tile.schedule");
+  return product->getAttrOfType<ScheduleAttr>(kScheduleAttrName);
 }
 
 /// Whether `product` may well share a factor with the first. addSum decides.
