@@ -4,6 +4,10 @@
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/ToolOutputFile.h"
+
+#include <unistd.h>
 
 using namespace llvm;
 
@@ -24,13 +28,24 @@ static Error writeInPlace(StringRef path, WriteFn write) {
 }
 
 static Error replace(StringRef path, WriteFn write) {
-  auto file = sys::fs::TempFile::create(path + ".%%%%%%.tmp");
-  if (!file)
-    return file.takeError();
-  raw_fd_ostream os(file->FD, /*shouldClose=*/false);
+  // Not a TempFile, which would take each '%' of the path for a wildcard.
+  std::string partial = (path + "." + Twine(sys::Process::getProcessId()) +
+                         "." + Twine(sys::Process::GetRandomNumber()) + ".tmp")
+                            .str();
+  int file = -1;
+  if (std::error_code error =
+          sys::fs::openFileForWrite(partial, file, sys::fs::CD_CreateNew))
+    return errorCodeToError(error);
+  CleanupInstaller cleanup(partial);
+  raw_fd_ostream os(file, /*shouldClose=*/true);
   if (Error error = finish(os, write))
-    return joinErrors(std::move(error), file->discard());
-  return file->keep(path);
+    return error;
+  // The new name must not reach the disk before the contents do.
+  if (fdatasync(file) != 0 && errno != EINVAL)
+    return errorCodeToError(errnoAsErrorCode());
+  std::error_code error = sys::fs::rename(partial, path);
+  cleanup.Keep = !error;
+  return errorCodeToError(error);
 }
 
 static Error writeTo(StringRef path, WriteFn write) {
