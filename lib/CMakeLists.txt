@@ -1,3 +1,4 @@
+add_subdirectory(Autotuner)
 add_subdirectory(CAPI)
 add_subdirectory(Conversion)
 add_subdirectory(Dialect/Tile/IR)

@@ -20,7 +20,7 @@ add_compile_options(-O2)
 set(package ${CMAKE_BINARY_DIR}/python/tilegemm)
 nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN tilegemm
   native/Module.cpp native/Operands.cpp native/Plan.cpp)
-target_link_libraries(_native PRIVATE ${libraries})
+target_link_libraries(_native PRIVATE ${libraries} ${CMAKE_DL_LIBS})
 set_target_properties(_native PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${package}
   INSTALL_RPATH $ORIGIN/lib)

@@ -40,5 +40,6 @@ config.environment.update(
     if name.startswith(("CUDA_", "TILEGEMM_"))
 )
 config.environment.update(CC=config.c_compiler, CXX=config.cxx_compiler)
+config.environment["TILEGEMM_TUNING_DIR"] = ""
 config.environment["PATH"] = os.pathsep.join(search_path + os.get_exec_path())
 config.environment["PYTHONPATH"] = str(source_dir / "python")

@@ -17,6 +17,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Process.h"
 
 #include <map>
@@ -55,6 +56,15 @@ static std::string describeFile(const std::string &path) {
          std::to_string(sys::toTimeT(status.getLastModificationTime()));
 }
 
+static std::string readFile(const std::string &path) {
+  if (!sys::fs::is_regular_file(path))
+    return "";
+  auto file = MemoryBuffer::getFile(path, /*IsText=*/false,
+                                    /*RequiresNullTerminator=*/true,
+                                    /*IsVolatile=*/true);
+  return file ? (*file)->getBuffer().str() : "";
+}
+
 static std::string getKey(const Request &request, StringRef source) {
   auto getVariable = [](StringRef name) {
     return sys::Process::GetEnv(name).value_or("");
@@ -65,6 +75,8 @@ static std::string getKey(const Request &request, StringRef source) {
   fields.push_back(describeFile(getVariable("TILEGEMM_LIBDEVICE")));
   fields.push_back(describeFile(getVariable("CUDA_HOME") +
                                 "/nvvm/libdevice/libdevice.10.bc"));
+  fields.push_back(readFile(request.tuning));
+  fields.push_back(readFile(request.ownTuning));
   return getDigest({getBuildId(), encodeRecord(fields), source});
 }
 
@@ -83,23 +95,12 @@ static TileGemmStatus obtain(const Request &request, StringRef source,
   Expected<Reply> reply = runWorker(request, source);
   if (!reply)
     return fail(TILEGEMM_COMPILE_ERROR, reply.takeError());
-  if (reply->isFromThisBuild && !getBuildId().empty())
+  // A tuner may have changed the database meanwhile.
+  if (reply->isFromThisBuild && !getBuildId().empty() &&
+      key == getKey(request, source))
     cache->store(key, reply->fields);
   fields = std::move(reply->fields);
   return TILEGEMM_SUCCESS;
-}
-
-static std::string describeDevice(const TileGemmDevice *device,
-                                  StringRef target) {
-  if (!device)
-    return kAnyGpu.str();
-  const TileGemmDeviceInfo *info = tilegemmGetDeviceInfo(device);
-  if (info->location.device_type == kDLCPU)
-    return kSimulator.str();
-  // So that a machine with no GPU can fill the cache.
-  if (cubinRunsOn(target, info->major, info->minor))
-    return kAnyGpu.str();
-  return std::to_string(info->major * 10 + info->minor);
 }
 
 static void decodeSignature(StringRef bytes, TileGemmProgram &program) {
@@ -142,7 +143,9 @@ TileGemmStatus tilegemmCompile(const void *source, size_t sourceBytes,
     if (Error error = request.setOption(*options))
       return fail(TILEGEMM_INVALID_ARGUMENT, std::move(error));
   request.product = kObjectProduct;
-  request.device = describeDevice(device, request.target);
+  request.setDevice(device);
+  if (device && request.tuning.empty())
+    request.ownTuning = findTuning(tilegemmGetDeviceInfo(device)->name);
 
   Record fields;
   if (TileGemmStatus status =

@@ -2,6 +2,8 @@
 
 #include "CAPI/Request.h"
 
+#include "Pipeline/Compiler.h"
+
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -18,22 +20,37 @@ Error Request::setOption(StringRef option) {
                            .Case("target", &target)
                            .Case("schedule", &schedule)
                            .Case("tf32", &tf32)
+                           .Case("batch-invariant", &batchInvariant)
+                           .Case("tuning", &tuning)
                            .Default(nullptr);
   if (!field || !option.contains('='))
     return createStringError("unknown option '" + option +
                              "'; the options are function=, target=, "
-                             "schedule= and tf32=");
-  if (field == &tf32 && value != "true" && value != "false")
-    return createStringError("tf32 must be true or false, not '" + value + "'");
+                             "schedule=, tf32=, batch-invariant= and tuning=");
+  if ((field == &tf32 || field == &batchInvariant) && value != "true" &&
+      value != "false")
+    return createStringError(name + " must be true or false, not '" + value +
+                             "'");
   *field = value;
   return Error::success();
+}
+
+void Request::setDevice(const TileGemmDevice *gpu) {
+  const TileGemmDeviceInfo *info = gpu ? tilegemmGetDeviceInfo(gpu) : nullptr;
+  if (info && info->location.device_type == kDLCPU)
+    device = kSimulator;
+  // Any GPU where possible, so that a machine with none can fill the cache.
+  else if (!info || cubinRunsOn(target, info->major, info->minor))
+    device = kAnyGpu;
+  else
+    device = std::to_string(info->major * 10 + info->minor);
 }
 
 std::optional<Request> Request::fromRecord(const Record &fields) {
   if (fields.size() != Request().toRecord().size())
     return std::nullopt;
-  return Request{fields[0], fields[1], fields[2],
-                 fields[3], fields[4], fields[5]};
+  return Request{fields[0], fields[1], fields[2], fields[3], fields[4],
+                 fields[5], fields[6], fields[7], fields[8]};
 }
 
 /// The ELF header of the library that holds this code; the linker defines it.

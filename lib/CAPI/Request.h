@@ -5,6 +5,7 @@
 
 #include "CAPI/Record.h"
 
+#include "tilegemm/Runtime/Runtime.h"
 #include "llvm/Support/Error.h"
 
 namespace tilegemm::capi {
@@ -34,12 +35,18 @@ enum Role : char {
 struct Request {
   std::string product, device;
   std::string function, target, schedule, tf32 = "false";
+  std::string batchInvariant = "false";
+  /// A tuning database that was asked for, or else that of the device's model.
+  std::string tuning, ownTuning;
 
   /// Sets a field from one of tilegemmCompile's options.
   llvm::Error setOption(llvm::StringRef option);
+  /// For a device that may be null, once the target is set.
+  void setDevice(const TileGemmDevice *gpu);
 
   Record toRecord() const {
-    return {product, device, function, target, schedule, tf32};
+    return {product, device,         function, target,   schedule,
+            tf32,    batchInvariant, tuning,   ownTuning};
   }
   static std::optional<Request> fromRecord(const Record &fields);
 };

@@ -52,6 +52,9 @@ static FailureOr<CompileOptions> getOptions(const Request &request,
   CompileOptions options;
   options.schedule = request.schedule;
   options.tf32 = request.tf32 == "true";
+  options.batchInvariant = request.batchInvariant == "true";
+  options.tuning = request.tuning;
+  useTuningIfSound(request.ownTuning, options, module.getContext());
 
   int gpu = 0;
   bool isGpu = llvm::to_integer(request.device, gpu);

@@ -9,6 +9,8 @@
 #include "Execution/Errors.h"
 #include "llvm/ADT/STLExtras.h"
 
+#include <unistd.h>
+
 using namespace llvm;
 using namespace tilegemm;
 using namespace tilegemm::exec;
@@ -24,6 +26,24 @@ int64_t CallPlan::countBytes() const {
   for (const Placement &tensor : tensors)
     bytes += countElements(tensor.shape) * getBytes(tensor.type);
   return bytes;
+}
+
+Error CallPlan::checkHostMemory(int64_t extraElementBytes) const {
+  double needed = 0;
+  for (const Placement &tensor : tensors)
+    needed += double(countElements(tensor.shape)) *
+              double(3 * getBytes(tensor.type) + extraElementBytes);
+  double available = double(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  if (needed > available)
+    return makeError(
+        "the tensors need about {0:F1} GB on the host, which has {1:F1}",
+        needed / 1e9, available / 1e9);
+  return Error::success();
+}
+
+/// Typed as fp8, the workspace is poisoned with NaN.
+static Placement placeWorkspace(size_t bytes) {
+  return {TILEGEMM_F8E4M3, {int64_t(bytes)}, {1}};
 }
 
 static ElementType getElementType(DLDataType dtype) {
@@ -59,9 +79,8 @@ Expected<CallPlan> exec::planCall(TileGemmEntry entry, TileGemmDevice *device,
 Expected<Operands> Operands::allocate(TileGemmDevice *device,
                                       const CallPlan &plan, int64_t copies) {
   Operands operands(device, plan);
-  // Typed as fp8, the workspace is poisoned with NaN.
   std::vector<Placement> placements = plan.tensors;
-  placements.push_back({TILEGEMM_F8E4M3, {int64_t(plan.workspaceBytes)}, {1}});
+  placements.push_back(placeWorkspace(plan.workspaceBytes));
   for (const Placement &placement : placements) {
     Expected<DeviceTensor> tensor = DeviceTensor::allocate(
         device, placement, &placement == &placements.back() ? 1 : copies);
@@ -78,6 +97,16 @@ Error Operands::reset(ArrayRef<HostTensor> arguments) {
                                                : tensor.poison())
       return error;
   return Error::success();
+}
+
+Error Operands::resetWorkspace(size_t bytes) {
+  if (bytes != plan.workspaceBytes) {
+    if (Error error = DeviceTensor::allocate(device, placeWorkspace(bytes))
+                          .moveInto(tensors.back()))
+      return error;
+    plan.workspaceBytes = bytes;
+  }
+  return tensors.back().poison();
 }
 
 Error Operands::launch(TileGemmEntry entry, void *stream, int64_t copy) const {

@@ -24,6 +24,9 @@ struct CallPlan {
   std::string getName(size_t tensor) const;
   /// The bytes of all elements.
   int64_t countBytes() const;
+  /// Fails unless the host has room for each tensor, its image and what comes
+  /// back, and for so many bytes more for each element.
+  llvm::Error checkHostMemory(int64_t extraElementBytes) const;
 };
 
 /// Queries `entry`. Each result starts at its offset, in elements, from an
@@ -40,6 +43,10 @@ public:
 
   /// Stores the arguments, and poisons the results and the workspace.
   llvm::Error reset(llvm::ArrayRef<HostTensor> arguments);
+
+  /// Gives the workspace this size, and poisons it.
+  llvm::Error resetWorkspace(size_t bytes);
+  size_t getWorkspaceBytes() const { return plan.workspaceBytes; }
 
   llvm::Error launch(TileGemmEntry entry, void *stream = nullptr,
                      int64_t copy = 0) const;

@@ -111,12 +111,18 @@ Expected<Placement> exec::place(const TensorType &type,
   Shape pattern = type.strides.value_or(getCompactStrides(shape));
   if (any_of(pattern, [](int64_t s) { return s < 0 && s != TILEGEMM_DYNAMIC; }))
     return makeError("has a negative stride");
-  if (spec.strides && !matches(pattern, *spec.strides))
+  // As in the runtime, a stride that leads to no second element may be any.
+  std::optional<Shape> strides = spec.strides;
+  if (strides && strides->size() == shape.size())
+    for (auto [size, stride, fixed] : zip_equal(shape, *strides, pattern))
+      if (fixed != TILEGEMM_DYNAMIC && (size == 1 || is_contained(shape, 0)))
+        stride = fixed;
+  if (strides && !matches(pattern, *strides))
     return makeError("must have strides {0}, but was given {1}",
                      formatPattern(pattern), formatShape(*spec.strides));
 
   Placement placement{type.element, shape,
-                      spec.strides.value_or(completeStrides(shape, pattern)),
+                      strides.value_or(completeStrides(shape, pattern)),
                       spec.offset.value_or(std::max<int64_t>(type.offset, 0))};
   for (ArrayRef<int64_t> values :
        {ArrayRef(placement.shape), ArrayRef(placement.strides)})

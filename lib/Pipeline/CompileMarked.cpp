@@ -80,6 +80,8 @@ public:
     schedule = options.schedule;
     skip = options.skip;
     tf32 = options.tf32;
+    tuning = options.tuning;
+    batchInvariant = options.batchInvariant;
     format = kernelFormat;
   }
 
@@ -114,8 +116,12 @@ public:
 private:
   OpPassManager buildPipeline() const {
     OpPassManager passes(ModuleOp::getOperationName());
-    buildGemmToNVVMPipeline(
-        passes, {target, schedule, {skip.begin(), skip.end()}, tf32});
+    buildGemmToNVVMPipeline(passes, {target,
+                                     schedule,
+                                     {skip.begin(), skip.end()},
+                                     tf32,
+                                     tuning,
+                                     batchInvariant});
     passes.addPass(createSerializePass({format}));
     passes.addPass(createLowerHostCodePass());
     return passes;
@@ -131,6 +137,11 @@ private:
   Option<bool> tf32{
       *this, "tf32",
       llvm::cl::desc("Let f32 products round their operands to tf32")};
+  Option<std::string> tuning{*this, "tuning",
+                             llvm::cl::desc("The file of a tuning database")};
+  Option<bool> batchInvariant{
+      *this, "batch-invariant",
+      llvm::cl::desc("Give a row the same bits whatever M is")};
   Option<KernelFormat> format{
       *this, "format", llvm::cl::desc("The form of the kernels"),
       llvm::cl::init(KernelFormat::PTX),

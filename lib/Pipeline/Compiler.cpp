@@ -5,9 +5,11 @@
 #include "Conversion/Symbols.h"
 #include "Pipeline/Explain.h"
 #include "Target/Target.h"
+#include "Tuning/Database.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "tilegemm/Dialect/Tile/IR/Tile.h"
+#include "llvm/Support/FileSystem.h"
 
 using namespace mlir;
 using namespace tilegemm;
@@ -32,6 +34,21 @@ bool tilegemm::cubinRunsOn(StringRef name, int major, int minor) {
   return target->isArchitectureSpecific()
              ? target->computeCapability % 10 == minor
              : target->computeCapability % 10 <= minor;
+}
+
+std::string tilegemm::findTuning(StringRef gpu) {
+  std::string path = getTuningPath(gpu);
+  return llvm::sys::fs::exists(path) ? path : "";
+}
+
+void tilegemm::useTuningIfSound(StringRef path, PipelineOptions &options,
+                                MLIRContext *context) {
+  if (path.empty())
+    return;
+  if (llvm::Error error = TuningDatabase::read(path).takeError())
+    emitWarning(UnknownLoc::get(context), toString(std::move(error)));
+  else
+    options.tuning = path;
 }
 
 static void noteLastTile(func::FuncOp func, const SymbolTable &symbols,

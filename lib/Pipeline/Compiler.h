@@ -32,6 +32,14 @@ std::string getTargetForGPU(int major, int minor);
 /// Whether cubins for `target` load on such a GPU. If not, its PTX may still.
 bool cubinRunsOn(llvm::StringRef target, int major, int minor);
 
+/// The user's tuning database for this model of GPU; empty if there is none.
+std::string findTuning(llvm::StringRef gpu);
+
+/// For the result of findTuning. Since nobody asked for it by name, a damaged
+/// one is only warned of.
+void useTuningIfSound(llvm::StringRef path, PipelineOptions &options,
+                      mlir::MLIRContext *context);
+
 /// Lowers `module`, which may be at any level, until its kernels are in a
 /// `gpu.binary`.
 mlir::LogicalResult compileKernels(mlir::ModuleOp module,

@@ -87,6 +87,7 @@ struct Streamer : remark::detail::MLIRRemarkStreamerBase {
     llvm::remarks::Type type = remark.getRemarkType();
     os << (type == llvm::remarks::Type::Passed   ? "fused: "
            : type == llvm::remarks::Type::Missed ? "not fused: "
+           : remark.getRemarkName() == "tuned"   ? "tuned: "
                                                  : "cost model: ");
     for (const remark::detail::Remark::Arg &part : remark.getArgs())
       os << part.val;

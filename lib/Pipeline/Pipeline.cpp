@@ -43,9 +43,15 @@ struct PipelineFlags : PassPipelineOptions<PipelineFlags> {
   Option<bool> tf32{
       *this, "tf32",
       llvm::cl::desc("Let f32 products round their operands to tf32")};
+  Option<std::string> tuning{*this, "tuning",
+                             llvm::cl::desc("The file of a tuning database")};
+  Option<bool> batchInvariant{
+      *this, "batch-invariant",
+      llvm::cl::desc("Give a row the same bits whatever M is")};
 
   PipelineOptions get() const {
-    return {target, schedule, {skip.begin(), skip.end()}, tf32};
+    return {target, schedule, {skip.begin(), skip.end()},
+            tf32,   tuning,   batchInvariant};
   }
 };
 } // namespace
@@ -59,8 +65,8 @@ static void addCleanUp(OpPassManager &passes) {
   passes.addPass(createCSEPass());
 }
 
-void tilegemm::buildGemmToTilePipeline(OpPassManager &passes,
-                                       const PipelineOptions &options) {
+void tilegemm::buildGemmToProblemPipeline(OpPassManager &passes,
+                                          const PipelineOptions &options) {
   for (const std::string &name : options.skip)
     if (!llvm::is_contained(kOptionalPasses, name))
       passes.addPass(std::make_unique<RefusePass>(
@@ -71,7 +77,13 @@ void tilegemm::buildGemmToTilePipeline(OpPassManager &passes,
   passes.addPass(createRaiseLinalgPass());
   passes.addPass(createVerifyHostCodePass());
   passes.addPass(createFitToTargetPass({options.target, options.tf32}));
-  passes.addPass(createSelectSchedulePass({options.schedule}));
+}
+
+void tilegemm::buildGemmToTilePipeline(OpPassManager &passes,
+                                       const PipelineOptions &options) {
+  buildGemmToProblemPipeline(passes, options);
+  passes.addPass(createSelectSchedulePass(
+      {options.schedule, options.tuning, options.batchInvariant}));
   passes.addPass(createCreateLoopsPass());
   passes.addPass(createCSEPass());
 }

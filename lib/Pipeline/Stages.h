@@ -7,6 +7,10 @@
 
 namespace tilegemm {
 
+/// Adds the passes that come before schedules are chosen.
+void buildGemmToProblemPipeline(mlir::OpPassManager &passes,
+                                const PipelineOptions &options);
+
 /// Adds the passes up to the tile level, where `--emit=tile` stops.
 void buildGemmToTilePipeline(mlir::OpPassManager &passes,
                              const PipelineOptions &options);

@@ -4,8 +4,8 @@
 add_library(TileGemm SHARED Compile.cpp Opt.cpp Run.cpp)
 target_precompile_headers(TileGemm REUSE_FROM TileGemmPrecompiled)
 target_link_libraries(TileGemm PRIVATE
-  TileGemmCAPIObjects TileGemmPipeline TileGemmExecution TileGemmExport TileGemmSimulator MLIROptLib
-  MLIRLinalgTransformOps MLIRTransformDialectTransforms)
+  TileGemmAutotuner TileGemmCAPIObjects TileGemmPipeline TileGemmExecution TileGemmExport
+  TileGemmSimulator MLIROptLib MLIRLinalgTransformOps MLIRTransformDialectTransforms)
 
 # LLVM's archives name libraries, such as Z3, for code that --gc-sections
 # removes; --as-needed then drops them.

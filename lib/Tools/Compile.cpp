@@ -71,6 +71,12 @@ struct Flags {
   cl::opt<bool> tf32{"tf32",
                      cl::desc("Let f32 products round their operands to tf32"),
                      cl::cat(category)};
+  cl::opt<std::string> tuning{"tuning",
+                              cl::desc("A tuning database to consult"),
+                              cl::value_desc("file"), cl::cat(category)};
+  cl::opt<bool> batchInvariant{
+      "batch-invariant", cl::desc("Give a row the same bits whatever M is"),
+      cl::cat(category)};
   cl::opt<bool> explain{"explain",
                         cl::desc("Print each kernel's schedule and resources"),
                         cl::cat(category)};
@@ -151,6 +157,8 @@ static LogicalResult compileToFiles(ModuleOp module, const Flags &flags) {
   options.schedule = flags.schedule;
   options.skip.assign(flags.skip.begin(), flags.skip.end());
   options.tf32 = flags.tf32;
+  options.tuning = flags.tuning;
+  options.batchInvariant = flags.batchInvariant;
   if (flags.explain)
     options.explain = flags.output == "-" || flags.header == "-"
                           ? &llvm::errs()

@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Autotuner/Tuner.h"
 #include "Execution/Errors.h"
 #include "Execution/FunctionInfo.h"
 #include "Execution/Jit.h"
@@ -18,13 +19,12 @@
 #include "Execution/Trace.h"
 #include "Pipeline/Compiler.h"
 #include "Pipeline/Input.h"
+#include "Pipeline/Stages.h"
 #include "Tools/RunOptions.h"
 #include "Tools/Tools.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/WithColor.h"
-
-#include <unistd.h>
 
 using namespace mlir;
 using namespace tilegemm;
@@ -46,23 +46,32 @@ public:
   }
 
   Error run() {
-    for (auto step : {&Launcher::checkFlags, &Launcher::readFunction,
-                      &Launcher::readReference, &Launcher::readInputs,
-                      &Launcher::openDevice, &Launcher::compile,
-                      &Launcher::compileLoops, &Launcher::placeArguments,
-                      &Launcher::countWork, &Launcher::planMemory,
-                      &Launcher::prepareReference, &Launcher::execute})
+    Error error = take({&Launcher::checkFlags, &Launcher::readFunction,
+                        &Launcher::readReference, &Launcher::readInputs,
+                        &Launcher::openDevice, &Launcher::tune});
+    if (error ||
+        (options.tune && !options.check && !options.bench && outputs.empty()))
+      return error;
+    return take({&Launcher::compile, &Launcher::compileLoops,
+                 &Launcher::placeArguments, &Launcher::countWork,
+                 &Launcher::planMemory, &Launcher::prepareReference,
+                 &Launcher::execute});
+  }
+
+private:
+  Error take(std::initializer_list<Error (Launcher::*)()> steps) {
+    for (auto step : steps)
       if (Error error = (this->*step)())
         return error;
     return Error::success();
   }
 
-private:
   Error checkFlags();
   Error readFunction();
   Error readReference();
   Error readInputs();
   Error openDevice();
+  Error tune();
   Error compile();
   Error compileLoops();
   Error placeArguments();
@@ -76,6 +85,7 @@ private:
   bool isOpen(size_t index) const;
   Error openSimulator(StringRef reason);
   CompileOptions getCompileOptions() const;
+  OwningOpRef<ModuleOp> cloneFunction() const;
   Error compileCandidate(const CompileOptions &compileOptions);
   Error writeOutputs(const Session &session) const;
 
@@ -85,7 +95,7 @@ private:
   llvm::SourceMgr sources;
   SourceMgrDiagnosticHandler diagnostics{sources, &context};
 
-  std::optional<Problem> problem;
+  std::optional<exec::Problem> problem;
   OwningOpRef<ModuleOp> module, referenceModule;
   func::FuncOp function;
   /// The function that says what is right: the same, or that of --reference.
@@ -127,11 +137,20 @@ Error Launcher::checkFlags() {
       {options.dynamic, options.shape},
       {options.reference, options.check},
       {options.benchRounds, options.bench},
-      {options.benchMilliseconds, options.bench}};
+      {options.benchMilliseconds, options.bench},
+      {options.tuneSeconds, options.tune},
+      {options.progress, options.tune}};
   for (auto [flag, needed] : needs)
     if (isGiven(flag) && !isGiven(needed))
       return makeError("--{0} needs --{1}", flag.ArgStr, needed.ArgStr);
+  std::reference_wrapper<const cl::Option> untunable[] = {
+      options.schedules, options.skip, options.batchInvariant};
+  for (const cl::Option &flag : untunable)
+    if (options.tune && isGiven(flag))
+      return makeError("--tune does not go with --{0}", flag.ArgStr);
 
+  if (!(options.tuneSeconds > 0 && options.tuneSeconds <= 86400))
+    return makeError("--tune-seconds must be above 0, and at most 86400");
   if (options.benchRounds < 1 || options.benchRounds > 100000)
     return makeError("--bench-rounds must be between 1 and 100000");
   if (!(options.benchMilliseconds >= 0.01 &&
@@ -287,6 +306,10 @@ Error Launcher::openSimulator(StringRef reason) {
   if (options.bench)
     return makeError("--bench needs a GPU{0}; the simulator reports no speed",
                      cause);
+  if (options.tune && options.device != DeviceChoice::Simulator)
+    return makeError("--tune needs a GPU{0}; with --device=sim it only checks "
+                     "the candidates",
+                     cause);
   fallbackCause = cause;
   isSimulated = true;
   device.reset(sim::createDevice({.multiprocessors = options.simMultiprocessors,
@@ -334,17 +357,52 @@ CompileOptions Launcher::getCompileOptions() const {
     result.format = KernelFormat::PTX;
   result.skip.assign(options.skip.begin(), options.skip.end());
   result.tf32 = setup.tf32;
+  result.tuning = options.tuning;
+  result.batchInvariant = options.batchInvariant;
   result.explain = options.explain ? &os : nullptr;
   return result;
 }
 
-Error Launcher::compileCandidate(const CompileOptions &compileOptions) {
-  OwningOpRef<ModuleOp> copy = module->clone();
-  // Another function of the file must not cost time, or fail.
+/// Another function of the file must not cost time, or fail.
+OwningOpRef<ModuleOp> Launcher::cloneFunction() const {
+  OwningOpRef<ModuleOp> copy = module.get().clone();
+  StringRef name = func::FuncOp(function).getName();
   for (auto other : llvm::make_early_inc_range(copy->getOps<func::FuncOp>()))
-    if (other.getName() != function.getName() &&
-        other.symbolKnownUseEmpty(*copy))
+    if (other.getName() != name && other.symbolKnownUseEmpty(*copy))
       other.erase();
+  return copy;
+}
+
+Error Launcher::tune() {
+  if (!options.tune)
+    return Error::success();
+  std::vector<Placement> given;
+  for (size_t index : llvm::seq(inputs.size()))
+    if (Error error = placeArgument(index).moveInto(given.emplace_back()))
+      return error;
+  OwningOpRef<ModuleOp> copy = cloneFunction();
+  PassManager passes(&context);
+  buildGemmToProblemPipeline(passes, getCompileOptions());
+  if (failed(passes.run(*copy)))
+    return alreadyReported();
+  FailureOr<std::vector<autotune::Task>> tasks = autotune::findTasks(
+      copy->lookupSymbol<func::FuncOp>(function.getName()), given, os);
+  if (failed(tasks))
+    return alreadyReported();
+  bool showsProgress = options.progress == cl::BOU_UNSET
+                           ? llvm::errs().is_displayed()
+                           : options.progress == cl::BOU_TRUE;
+  return autotune::tune(*tasks,
+                        {.device = device.get(),
+                         .path = options.tuning,
+                         .seconds = options.tuneSeconds,
+                         .explains = options.explain,
+                         .progress = showsProgress ? &llvm::errs() : nullptr},
+                        os);
+}
+
+Error Launcher::compileCandidate(const CompileOptions &compileOptions) {
+  OwningOpRef<ModuleOp> copy = cloneFunction();
   auto functions = compileToHostCode(*copy, compileOptions);
   if (failed(functions))
     return alreadyReported();
@@ -370,6 +428,9 @@ Error Launcher::compileCandidate(const CompileOptions &compileOptions) {
 
 Error Launcher::compile() {
   CompileOptions compileOptions = getCompileOptions();
+  if (options.tuning.empty())
+    useTuningIfSound(findTuning(tilegemmGetDeviceInfo(device.get())->name),
+                     compileOptions, &context);
   os << "target: " << compileOptions.target << "\n";
   os.flush();
   if (options.schedules.size() <= 1) {
@@ -470,20 +531,8 @@ Error Launcher::planMemory() {
     setup.plan.workspaceBytes =
         std::max(setup.plan.workspaceBytes, workspaceBytes);
   }
-
-  // The host holds an input, its image and what comes back, and a reference
-  // holds it once more in doubles.
-  double needed = 0;
-  for (const Placement &tensor : setup.plan.tensors)
-    needed +=
-        double(countElements(tensor.shape)) *
-        (3 * getBytes(tensor.type) + (options.check ? sizeof(double) : 0));
-  double available = double(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-  if (needed > available)
-    return makeError(
-        "the tensors need about {0:F1} GB on the host, which has {1:F1}",
-        needed / 1e9, available / 1e9);
-  return Error::success();
+  // A reference holds each element once more.
+  return setup.plan.checkHostMemory(options.check ? sizeof(double) : 0);
 }
 
 //===----------------------------------------------------------------------===//

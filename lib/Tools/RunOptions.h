@@ -74,6 +74,12 @@ struct RunOptions {
   cl::opt<bool> tf32{"tf32",
                      cl::desc("Let f32 products round operands to tf32"),
                      cl::cat(compilerFlags)};
+  cl::opt<std::string> tuning{
+      "tuning", cl::desc("The tuning database (default: the GPU model's)"),
+      cl::value_desc("file"), cl::cat(compilerFlags)};
+  cl::opt<bool> batchInvariant{
+      "batch-invariant", cl::desc("Give a row the same bits whatever M is"),
+      cl::cat(compilerFlags)};
   cl::opt<bool> explain{"explain",
                         cl::desc("Print each kernel's schedule and resources"),
                         cl::cat(compilerFlags)};
@@ -99,6 +105,15 @@ struct RunOptions {
   cl::opt<double> benchMilliseconds{
       "bench-ms", cl::desc("The length of a turn in a round (default: 2)"),
       cl::init(2), cl::cat(runFlags)};
+  cl::opt<bool> tune{"tune",
+                     cl::desc("Find and store each product's fastest schedule"),
+                     cl::cat(runFlags)};
+  cl::opt<double> tuneSeconds{
+      "tune-seconds", cl::desc("The time for each product (default: 8)"),
+      cl::init(8), cl::cat(runFlags)};
+  cl::opt<cl::boolOrDefault> progress{
+      "progress", cl::desc("Draw the tuner's bar (default: on a terminal)"),
+      cl::ValueOptional, cl::cat(runFlags)};
   cl::opt<int> simMultiprocessors{
       "sim-sms", cl::desc("Simulated multiprocessors (default: 4)"),
       cl::init(sim::Options().multiprocessors), cl::cat(runFlags)};

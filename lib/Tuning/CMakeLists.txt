@@ -1,4 +1,11 @@
 add_tilegemm_library(TileGemmTuning MLIR
-  CostModel.cpp DefaultSchedule.cpp
-  Legality.cpp Search.cpp
-  LINK TileGemmTarget)
+  Candidates.cpp
+  CostModel.cpp
+  Database.cpp
+  DefaultSchedule.cpp
+  Fields.cpp
+  Invariance.cpp
+  Legality.cpp
+  Search.cpp
+  Shortlist.cpp
+  LINK TileGemmTarget MLIRAsmParser)

@@ -24,8 +24,9 @@ public:
   SmallVector<Schedule> getCandidates() const;
   /// Deepens the ring and widens the epilogue as far as pays and is legal.
   llvm::Expected<Schedule> fit(Schedule schedule) const;
-  /// Proportional to the time that the schedule should take.
-  double estimateCost(const Schedule &schedule) const;
+  double estimateCost(const Schedule &schedule) const {
+    return estimateByArea(schedule.block, problem, target);
+  }
 
 private:
   MmaKind chooseMma() const;
@@ -36,7 +37,6 @@ private:
   SmallVector<TileShape> getEpilogues(const Schedule &schedule) const;
   int64_t chooseDepth(TileShape block) const;
   TileShape chooseCluster(TileShape block) const;
-  TileShape countTiles(TileShape block) const;
 
   ScheduleAttr given;
   const Problem &unswapped;
@@ -217,7 +217,7 @@ Completion::getEpilogues(const Schedule &schedule) const {
   return subtiles;
 }
 
-TileShape Completion::countTiles(TileShape block) const {
+static TileShape countTiles(TileShape block, const Problem &problem) {
   return {llvm::divideCeilSigned(orLarge(problem.m), block[0]),
           llvm::divideCeilSigned(orLarge(problem.n), block[1])};
 }
@@ -239,7 +239,7 @@ TileShape Completion::chooseCluster(TileShape block) const {
   if (common.copy != CopyKind::Tma || common.mma != MmaKind::Wgmma)
     return {1, 1};
   // A pair halves the loads of one operand, but must not add idle blocks.
-  auto [rows, columns] = countTiles(block);
+  auto [rows, columns] = countTiles(block, problem);
   if (rows % 2 == 0)
     return {2, 1};
   return {1, columns % 2 == 0 ? 2 : 1};
@@ -286,14 +286,15 @@ llvm::Expected<Schedule> Completion::fit(Schedule schedule) const {
   return llvm::createStringError(firstError);
 }
 
-double Completion::estimateCost(const Schedule &schedule) const {
-  auto [rows, columns] = countTiles(schedule.block);
+double tilegemm::estimateByArea(TileShape block, const Problem &problem,
+                                const Target &target) {
+  auto [rows, columns] = countTiles(block, problem);
   double tiles = static_cast<double>(rows) * static_cast<double>(columns) *
                  static_cast<double>(orLarge(problem.batch));
   double waves = std::ceil(tiles / static_cast<double>(target.multiprocessors));
   // A tile's arithmetic grows with its area, and its loads with its sides.
   constexpr int64_t kLoadWeight = 48;
-  int64_t m = schedule.block[0], n = schedule.block[1] * problem.accumulators;
+  int64_t m = block[0], n = block[1] * problem.accumulators;
   return waves * static_cast<double>(m * n + kLoadWeight * (m + n));
 }
 

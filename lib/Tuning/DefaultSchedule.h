@@ -20,6 +20,11 @@ llvm::Expected<Schedule> completeSchedule(tile::ScheduleAttr given,
                                           const Problem &problem,
                                           const Target &target);
 
+/// Proportional to the time of a step along K with tiles of `block`, for the
+/// kernels that the cost model does not cover.
+double estimateByArea(TileShape block, const Problem &problem,
+                      const Target &target);
+
 /// `problem` with small values for the sizes that are known only at launch,
 /// which completeSchedule otherwise takes to be large.
 Problem getSmallInstance(Problem problem);

@@ -7,6 +7,9 @@
 
 namespace tilegemm {
 
+/// The batch, M, N and K.
+using ProblemSizes = std::array<int64_t, 4>;
+
 /// What the choice of a schedule knows of a product.
 struct Problem {
   Operands operands;
@@ -30,6 +33,13 @@ struct Problem {
   /// For each element: about what the epilogue executes, and the bytes that it
   /// loads from matrices that are no broadcasts.
   int64_t epilogueInstructions = 1, inputBytes = 0;
+
+  ProblemSizes getSizes() const { return {batch, m, n, k}; }
+  Problem withSizes(ProblemSizes sizes) const {
+    Problem copy = *this;
+    std::tie(copy.batch, copy.m, copy.n, copy.k) = std::tuple_cat(sizes);
+    return copy;
+  }
 };
 
 /// The problem of D^T = B^T A^T, which `operands = swapped` computes.
@@ -58,6 +68,7 @@ struct Schedule {
   /// Nothing if `attr` lacks a field.
   static std::optional<Schedule> fromAttr(tile::ScheduleAttr attr);
   tile::ScheduleAttr toAttr(mlir::MLIRContext *context) const;
+  bool operator==(const Schedule &) const = default;
 
   /// The warps or warpgroups that multiply, along M and N.
   TileShape getWarpGrid() const {

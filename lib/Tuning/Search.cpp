@@ -8,6 +8,7 @@
 
 #include "Tuning/Search.h"
 
+#include "Tuning/Candidates.h"
 #include "Tuning/DefaultSchedule.h"
 
 using namespace mlir;
@@ -18,13 +19,13 @@ using namespace tilegemm::tile;
 constexpr size_t kMaxVariants = 8;
 /// What a K that is known only at launch is taken to be.
 constexpr int64_t kTypicalDepth = 4096;
-/// Only a kernel this short gains from starting while the previous one ends.
-constexpr double kShortKernel = 25;
 
 namespace {
 class Search {
 public:
-  Search(ScheduleAttr given, const Problem &problem, const Target &target);
+  Search(ScheduleAttr given, const Problem &problem, const Target &target)
+      : given(given), problem(problem), target(target),
+        candidates(listCandidates(given, problem, Breadth::Safe)) {}
 
   /// The number of the best legal candidate for these sizes.
   std::optional<size_t> findBest(const Problem &sizes);
@@ -33,9 +34,6 @@ public:
                             const Problem &sizes, int64_t last);
 
 private:
-  void addTiles(Schedule schedule);
-  void addDistributions(Schedule schedule);
-  int64_t getMostSums(const Schedule &schedule) const;
   const std::optional<Schedule> &complete(size_t candidate);
 
   ScheduleAttr given;
@@ -48,114 +46,11 @@ private:
 };
 } // namespace
 
-template <typename T>
-static bool allows(std::optional<T> given, T value) {
-  return given.value_or(value) == value;
-}
-
-Search::Search(ScheduleAttr given, const Problem &problem, const Target &target)
-    : given(given), problem(problem), target(target) {
-  Schedule schedule;
-  schedule.mma = MmaKind::Wgmma;
-  schedule.copy = CopyKind::Tma;
-  schedule.blockK = 128 / problem.operands.elementBytes();
-  for (OperandsKind operands :
-       {OperandsKind::Straight, OperandsKind::Swapped}) {
-    for (RolesKind roles : {RolesKind::Specialized, RolesKind::PingPong}) {
-      schedule.operands = operands;
-      schedule.roles = roles;
-      if (allows(given.getOperands(), operands) &&
-          allows(given.getRoles(), roles) &&
-          (operands == OperandsKind::Straight || problem.accumulators == 1))
-        addTiles(schedule);
-    }
-  }
-}
-
-/// The sums that a thread can hold with no spill in the rest of the kernel.
-int64_t Search::getMostSums(const Schedule &schedule) const {
-  bool isLight =
-      problem.epilogueInstructions <= 1 && problem.operands.elementBytes() == 2;
-  int64_t sums = 128;
-  if (schedule.block[0] == 192)
-    sums = isLight ? 96 : 64;
-  else if (schedule.getTeams() > 1 && isLight)
-    sums = 192;
-  // An fp8 sum has a partial sum beside it.
-  return sums / problem.accumulators / (problem.operands.a.isFloat(8) ? 2 : 1);
-}
-
-void Search::addTiles(Schedule schedule) {
-  // One warpgroup alone is slow at a long epilogue, and short of registers.
-  int64_t instructions = problem.epilogueInstructions;
-  int64_t mostTeamRows = instructions <= 4 ? 128 : instructions <= 8 ? 64 : 0;
-  for (int64_t rows : {128, 64, 192, 256}) {
-    if (schedule.getTeams() > 1 && rows > mostTeamRows)
-      continue;
-    for (int64_t columns = 8; columns * problem.accumulators <= 256;
-         columns += columns < 32 ? 8 : 16) {
-      schedule.block = {rows, columns};
-      schedule.warp = {schedule.getTeams() > 1 ? rows
-                       : rows == 256           ? 128
-                                               : 64,
-                       columns};
-      if (schedule.warp[0] * columns >
-          getMostSums(schedule) * getIssuingThreads(schedule.mma))
-        continue;
-      for (TileShape cluster : {TileShape{1, 1}, {2, 1}, {1, 2}}) {
-        schedule.cluster = cluster;
-        // Each block of a pair fetches whole swizzle patterns.
-        if (cluster[0] == 1 || columns % (2 * kSwizzleLines) == 0)
-          addDistributions(schedule);
-      }
-    }
-  }
-}
-
-void Search::addDistributions(Schedule schedule) {
-  auto add = [&](WorkKind work, int64_t split) {
-    schedule.work = work;
-    schedule.split = split;
-    if (allows(given.getWork(), work) && allows(given.getSplit(), split))
-      candidates.push_back(schedule);
-  };
-  add(WorkKind::Persistent, 1);
-  // Sharing K pays only for the right sizes, so at most one may be open.
-  if (schedule.getTeams() > 1 || ShapedType::isDynamic(problem.k) ||
-      llvm::count_if(std::array{problem.batch, problem.m, problem.n},
-                     ShapedType::isDynamic) > 1)
-    return;
-  constexpr int64_t kLeastSteps = 4, kMostSplitSums = 24576;
-  for (int64_t split : {2, 3, 4, 8, 16, 32})
-    if (problem.k >= split * kLeastSteps * schedule.blockK &&
-        schedule.block[0] * schedule.block[1] * problem.accumulators <=
-            kMostSplitSums)
-      add(WorkKind::Persistent, split);
-  // Stream-K's counters take a launch, and a fused layer should be a single
-  // one.
-  if (problem.epilogueInstructions <= 1 && schedule.block[0] == 128)
-    add(WorkKind::StreamK, 1);
-}
-
 const std::optional<Schedule> &Search::complete(size_t candidate) {
   auto [entry, isNew] = completed.try_emplace(candidate);
-  if (!isNew)
-    return entry->second;
-  const Schedule &s = candidates[candidate];
-  MLIRContext *context = given.getContext();
-  auto sizes = [&](ArrayRef<int64_t> values) {
-    return DenseI64ArrayAttr::get(context, values);
-  };
-  auto fields = ScheduleAttr::get(
-      context, sizes(s.cluster), sizes({s.block[0], s.block[1], s.blockK}),
-      sizes(s.warp), s.mma, s.copy, given.getStages(), s.roles, s.work,
-      given.getGroup(), nullptr, given.getStore(), s.split, s.operands,
-      given.getBands(), given.getEvict(), given.getStart());
-  entry->second =
-      llvm::expectedToOptional(completeSchedule(fields, problem, target));
-  // The model takes the ring to be deep enough.
-  if (entry->second && !given.getStages() && entry->second->stages < 3)
-    entry->second.reset();
+  if (isNew)
+    entry->second =
+        completeCandidate(candidates[candidate], given, problem, target);
   return entry->second;
 }
 
@@ -191,8 +86,8 @@ Variants::Range Search::makeRange(Variants &variants, size_t candidate,
   if (const std::optional<Schedule> &schedule = complete(candidate);
       isNew && schedule) {
     variants.schedules.push_back(*schedule);
-    if (!given.getStart() && cost.total < kShortKernel)
-      variants.schedules.back().start = StartKind::Dependent;
+    variants.schedules.back().start =
+        given.getStart().value_or(chooseStart(cost));
   }
   return {last, number->second, cost};
 }
@@ -298,15 +193,6 @@ static std::optional<Variants> searchVariants(ScheduleAttr given,
         search.makeRange(variants, *first, small, getFewTiles(target)));
   variants.ranges.push_back(search.makeRange(variants, *second, large, 0));
   return variants;
-}
-
-static bool isModelled(ScheduleAttr given, const Problem &problem,
-                       const Target &target) {
-  return canMultiply(target, MmaKind::Wgmma, problem.operands) &&
-         allows(given.getMma(), MmaKind::Wgmma) &&
-         allows(given.getCopy(), CopyKind::Tma) && !given.getBlock() &&
-         !given.getWarp() && !given.getCluster() && !given.getEpilogue() &&
-         !problem.prologues[0] && !problem.prologues[1];
 }
 
 llvm::Expected<Variants> tilegemm::chooseVariants(ScheduleAttr given,

@@ -20,10 +20,17 @@ struct Variants {
     std::optional<Cost> cost;
   };
 
+  /// Sizes that have a schedule of their own, whatever range they are in.
+  struct Point {
+    ProblemSizes sizes{};
+    size_t schedule = 0;
+  };
+
   llvm::SmallVector<Schedule, 1> schedules;
   Measure measure = Measure::Tiles;
   /// In increasing order.
   llvm::SmallVector<Range, 1> ranges;
+  llvm::SmallVector<Point, 0> points = {};
 };
 
 /// Legal schedules with the fields of `given`: one if the sizes are known, and

@@ -6,6 +6,7 @@
 
 #include "Plan.h"
 
+#include <dlfcn.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
@@ -56,10 +57,14 @@ static nb::tuple describe(nb::handle object) {
       reinterpret_cast<uintptr_t>(operand.getData()), operand.flags);
 }
 
+static nb::handle getPlans() {
+  static nb::handle plans = nb::dict().release();
+  return plans;
+}
+
 static nb::object dispatch(nb::handle planner, nb::handle options,
                            const nb::args &objects) {
-  static nb::handle plans = nb::dict().release();
-
+  nb::handle plans = getPlans();
   std::vector<Operand> operands;
   operands.reserve(objects.size() + 2);
   nb::object key;
@@ -185,12 +190,20 @@ static nb::bytes getText(const PyProgram &self, const std::string &name) {
   return nb::bytes(text);
 }
 
+static nb::bytes getLibraryPath() {
+  Dl_info library{};
+  dladdr(reinterpret_cast<void *>(&tilegemmCompile), &library);
+  return nb::bytes(library.dli_fname ? library.dli_fname : "");
+}
+
 NB_MODULE(_native, module) {
   // Plans and devices are kept until the process ends.
   nb::set_leak_warnings(false);
   module.def("set_importer", setImporter);
   module.def("describe", describe);
   module.def("dispatch", dispatch);
+  module.def("forget_plans", [] { PyDict_Clear(getPlans().ptr()); });
+  module.def("get_library_path", getLibraryPath);
   bindDevice(module);
 
   nb::class_<PyProgram>(module, "Program")

@@ -3,10 +3,15 @@
 // Two GPUs of compute capability 9.0, which only count what they are asked.
 // Loaded as libcuda.so.1, it lets tests follow a call up to its launch.
 //
+// A kernel takes 10 us by its clock, or 4 if it has MOCK_FAST_THREADS threads.
+// One with MOCK_WRONG_THREADS clears byte MOCK_WRONG_BYTE of the third
+// allocation. MOCK_NAME is the GPUs' model.
+//
 //===----------------------------------------------------------------------===//
 
 #include <cuda.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /// A context is the address of its GPU's ordinal.
@@ -15,7 +20,17 @@ static _Thread_local CUcontext contexts[8];
 static _Thread_local int depth;
 
 int mockLaunches, mockModules, mockTensorMaps, mockLastGpu, mockOpenContexts;
+int mockLastThreads;
 void *mockLastStream;
+
+/// An event, and a graph, is a double: a time in microseconds.
+static double now, *capture;
+static char *thirdAllocation;
+
+static int getSetting(const char *name) {
+  const char *text = getenv(name);
+  return text ? (int)strtol(text, NULL, 10) : 0;
+}
 
 CUresult cuInit(unsigned flags) { return CUDA_SUCCESS; }
 
@@ -25,11 +40,24 @@ CUresult cuFuncSetAttribute(CUfunction f, CUfunction_attribute key, int value) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuMemAlloc(CUdeviceptr *memory, size_t bytes) { return CUDA_SUCCESS; }
+CUresult cuMemAlloc(CUdeviceptr *memory, size_t bytes) {
+  static int count;
+  void *start = NULL;
+  if (posix_memalign(&start, 256, bytes))
+    return CUDA_ERROR_OUT_OF_MEMORY;
+  if (++count == 3)
+    thirdAllocation = start;
+  *memory = (CUdeviceptr)start;
+  return CUDA_SUCCESS;
+}
 
-CUresult cuMemFree(CUdeviceptr memory) { return CUDA_SUCCESS; }
+CUresult cuMemFree(CUdeviceptr memory) {
+  free((void *)memory);
+  return CUDA_SUCCESS;
+}
 
 CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t bytes) {
+  memcpy((void *)to, (void *)from, bytes);
   return CUDA_SUCCESS;
 }
 
@@ -79,7 +107,8 @@ CUresult cuDeviceGetCount(int *count) {
 }
 
 CUresult cuDeviceGetName(char *name, int size, CUdevice device) {
-  snprintf(name, size, "Mock");
+  const char *model = getenv("MOCK_NAME");
+  snprintf(name, size, "%s", model ? model : "Mock");
   return CUDA_SUCCESS;
 }
 
@@ -147,5 +176,67 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function,
                           void **parameters, void **extra) {
   ++mockLaunches;
   mockLastStream = config->hStream;
+  mockLastThreads = (int)config->blockDimX;
+  *(capture ? capture : &now) +=
+      mockLastThreads == getSetting("MOCK_FAST_THREADS") ? 4 : 10;
+  if (mockLastThreads == getSetting("MOCK_WRONG_THREADS"))
+    thirdAllocation[getSetting("MOCK_WRONG_BYTE")] = 0;
   return cuCtxGetDevice(&mockLastGpu);
+}
+
+CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
+  *stream = (CUstream)&now;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamDestroy(CUstream stream) { return CUDA_SUCCESS; }
+
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
+  capture = calloc(1, sizeof *capture);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph) {
+  *graph = (CUgraph)capture;
+  capture = NULL;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph,
+                                     unsigned long long flags) {
+  *executable = (CUgraphExec)graph;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphDestroy(CUgraph graph) { return CUDA_SUCCESS; }
+
+CUresult cuGraphExecDestroy(CUgraphExec executable) {
+  free(executable);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
+  now += *(double *)executable;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuEventCreate(CUevent *event, unsigned flags) {
+  *event = calloc(1, sizeof(double));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuEventDestroy(CUevent event) {
+  free(event);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuEventRecord(CUevent event, CUstream stream) {
+  *(double *)event = now;
+  return CUDA_SUCCESS;
+}
+
+#undef cuEventElapsedTime
+CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
+  *milliseconds = (float)((*(double *)end - *(double *)start) / 1000);
+  return CUDA_SUCCESS;
 }

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import pytest
-from support import programs, resident_bytes
+from support import MATMUL, programs, resident_bytes
 
 import tilegemm
 
@@ -107,3 +107,45 @@ def calls_leak_nothing() -> None:
     before, after = measure(1000), measure(100_000)
     assert after[0] - before[0] < 256 << 10
     assert after[1] == before[1]
+
+
+def count_threads(m: int) -> int:
+    tilegemm.matmul(Array((m, 64)), Array((64, 64)))
+    return read("LastThreads")
+
+
+def runs_the_default_kernel() -> None:
+    assert count_threads(64) == 256
+
+
+def runs_the_tuned_kernel() -> None:
+    assert [count_threads(m) for m in (63, 64, 65)] == [256, 384, 256]
+
+
+def tuning_takes_effect() -> None:
+    runs_the_default_kernel()
+    launches = read("Launches")
+    a, b = Array((64, 64)), Array((64, 64))
+    (tuned,) = tilegemm.tune(a, b, progress=True)
+    assert read("Launches") == launches + 1
+    assert tuned.product == "a=f16:k b=f16:n out=f16:n epilogue=truncf"
+    assert tuned.sizes == (1, 64, 64, 64)
+    assert (tuned.microseconds, tuned.default_microseconds) == (4, 10)
+    runs_the_tuned_kernel()
+
+
+def tunes_each_call_of_a_function() -> None:
+    program = tilegemm.compile(MATMUL)
+    weight, bias = Array((32, 41)), Array((32,))
+
+    def model(x: Array, *, scale: float) -> None:
+        for _ in range(2):
+            y = tilegemm.linear(x, weight, bias, epilogue=lambda y: y * scale)
+        program(y, Array((32, 16)))
+        tilegemm.matmul(Array((3, 1, 32)), Array((3, 32, 8)))
+        tilegemm.matmul(y, Array((32, 8)), schedule="stages = 3")
+
+    found = tilegemm.tune(model, Array((5, 41)), scale=0.5, seconds=0.001)
+    sizes = [(1, 5, 32, 41), (1, 5, 16, 32), (3, 1, 8, 32)]
+    assert [each.sizes for each in found] == sizes
+    assert "in=f16:broadcast" in found[0].product

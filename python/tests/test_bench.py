@@ -47,6 +47,13 @@ def test_rows_are_chosen_by_name_or_family():
         workloads.select(SUITE, ["deep"])
 
 
+def test_drawn_rows_follow_their_seed():
+    rows = workloads.draw_table(20, seed=1)
+    assert rows == workloads.draw_table(20, seed=1)
+    sizes = {(w.m, w.n, w.k) for w in rows + workloads.draw_table(20, seed=2) + SUITE}
+    assert len(sizes) == 40 + len({(w.m, w.n, w.k) for w in SUITE})
+
+
 def test_results_are_read_as_written(tmp_path):
     path = tmp_path / "results.json"
     make_results(0.5, 2.0).write(path)

@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -50,6 +51,19 @@ FACTORS: dict[str, Callable[[], tuple[Any, Any]]] = {
 def test_matmul(name: str) -> None:
     a, b = FACTORS[name]()
     assert_product(tilegemm.matmul(a, b), a, b)
+
+
+def test_tuning_adds_a_product_once(
+    torch: Any, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setenv("TILEGEMM_TUNING_DIR", str(tmp_path))
+    a, b = FACTORS["aligned"]()
+    out = torch.zeros(1000, 512, device="cuda")
+    (tuned,) = tilegemm.tune(a, b, out=out, beta=1, seconds=3)
+    print(tuned)
+    assert tuned.microseconds <= tuned.default_microseconds
+    assert_product(out, a, b)
+    assert_product(tilegemm.matmul(a, b, out=out.zero_(), beta=1), a, b)
 
 
 def test_out(torch: Any) -> None:

@@ -1,23 +1,9 @@
 """The way to a GPU, as far as the launch, under a driver that runs nothing."""
 
-import os
-import subprocess
 from pathlib import Path
 
 import pytest
 from support import run_python
-
-
-@pytest.fixture(scope="module")
-def driver_folder(tmp_path_factory: pytest.TempPathFactory) -> Path:
-    include = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"), "include")
-    if not (include / "cuda.h").exists():
-        pytest.skip("needs cuda.h under CUDA_HOME")
-    folder = tmp_path_factory.mktemp("driver")
-    source = Path(__file__).with_name("mock_driver.c")
-    flags = ["-shared", "-fPIC", f"-I{include}", "-o", str(folder / "libcuda.so.1")]
-    subprocess.run([os.environ.get("CC", "cc"), source, *flags], check=True)
-    return folder
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,11 @@ framework. Host arrays run on a simulator of the GPU.
 """
 
 from tilegemm._compile import Program, compile
-from tilegemm._errors import CompileError, DeviceError
+from tilegemm._errors import CompileError, DeviceError, TuningError
 from tilegemm._ops import linear, matmul
+from tilegemm._runtime import set_batch_invariant
 from tilegemm._trace import Value
+from tilegemm._tuning import Tuned, tune
 
 __version__ = "0.1.0"
 
@@ -15,8 +17,12 @@ __all__ = [
     "CompileError",
     "DeviceError",
     "Program",
+    "Tuned",
+    "TuningError",
     "Value",
     "compile",
     "linear",
     "matmul",
+    "set_batch_invariant",
+    "tune",
 ]

@@ -44,8 +44,7 @@ def _plan(
         raise TypeError("a function needs a tensor argument to tell its device")
     first, *_ = arrays = list(tensors.values())
     _tensors.check_together(arrays)
-    device = _runtime.get_device(first.gpu)
-    program = source.get_program(device)
+    program = source.get_program(_runtime.get_device(first.gpu))
 
     views, written = [], []
     for index, (code, _is_scalar, is_written) in enumerate(program.arguments):
@@ -64,7 +63,9 @@ def _plan(
     if copy := _runtime.copy_backwards(arrays, retry):
         return copy
 
-    results, workspace_bytes = program.query(device, views, operands)
+    program, results, workspace_bytes = _runtime.query(
+        _runtime.Call(source, tuple(views), arrays, operands)
+    )
     returned = range(len(operands), len(operands) + len(results))
     for index, (code, shape) in zip(returned, results, strict=True):
         views.append(View("", index, code, shape, get_compact_strides(shape)))
@@ -86,11 +87,15 @@ class Program:
 
     def __init__(self, source: Source, device: _native.Device | None) -> None:
         self._source = source
-        self._program = source.get_program(device)
+        self._device = device
         self._scalars = [
             _dtypes.BY_DLPACK[code] if is_scalar else None
             for code, is_scalar, _ in self._program.arguments
         ]
+
+    @property
+    def _program(self) -> _native.Program:
+        return self._source.get_program(self._device)
 
     def __call__(self, *arguments: Any) -> Any:
         """Takes arrays and numbers. Returns None, an array, or a tuple of arrays."""

@@ -1,4 +1,4 @@
-"""The C API's failures as exceptions."""
+"""The failures of the C API and of the tuner, as exceptions."""
 
 import re
 from collections.abc import Sequence
@@ -13,6 +13,12 @@ class CompileError(RuntimeError):
 
 class DeviceError(RuntimeError):
     """There is no such GPU, it cannot run the kernel, or it failed."""
+
+    __module__ = "tilegemm"
+
+
+class TuningError(RuntimeError):
+    """The tuner could not finish, or could not use its database."""
 
     __module__ = "tilegemm"
 

@@ -43,6 +43,10 @@ class Plan:
         finish: Callable[[list[Any]], Any] | None,
     ) -> None: ...
 
+def forget_plans() -> None: ...
+def get_library_path() -> bytes:
+    """Of libtilegemm.so, as it was loaded."""
+
 def set_importer(importer: Callable[[type], tuple[Any, Any, Any]], /) -> None: ...
 def describe(
     tensor: object, /

@@ -181,9 +181,9 @@ class Product:
         source = _sources.setdefault(
             (text, options), _runtime.Source(text.encode(), options)
         )
-        device = _runtime.get_device(result.gpu)
-        program = source.get_program(device)
-        _, workspace_bytes = program.query(device, views, self._operands)
+        program, _, workspace_bytes = _runtime.query(
+            _runtime.Call(source, views, [*self._tensors, result], self._operands)
+        )
         return _runtime.make_plan(
             program,
             views,

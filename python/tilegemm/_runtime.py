@@ -47,24 +47,52 @@ def format_options(**options: object) -> tuple[str, ...]:
     return tuple(f"{name}={value}" for name, value in options.items() if value)
 
 
+_is_batch_invariant = False
+
+
+def set_batch_invariant(enabled: bool) -> bool:
+    """Gives each row of every later product the same bits whatever M is.
+
+    It holds for all threads, and returns what held before.
+    """
+    global _is_batch_invariant
+    if not isinstance(enabled, bool):
+        raise TypeError(f"enabled must be a bool, not {type(enabled).__name__}")
+    before, _is_batch_invariant = _is_batch_invariant, enabled
+    if before != enabled:
+        _native.forget_plans()
+    return before
+
+
 class Source:
     """A function's text, and its program for each device that has needed one."""
 
-    def __init__(self, text: bytes, options: Sequence[str]) -> None:
-        self._text = text
+    def __init__(self, text: bytes, options: tuple[str, ...]) -> None:
+        self.text = text
         self._options = options
-        self._programs: dict[_native.Device | None, _native.Program] = {}
+        self._programs: dict[object, _native.Program] = {}
         self._lock = threading.Lock()
 
-    def get_program(self, device: _native.Device | None) -> _native.Program:
-        with self._lock:
-            if device not in self._programs:
-                self._programs[device] = self._compile(device)
-            return self._programs[device]
+    @property
+    def options(self) -> tuple[str, ...]:
+        return self._options + ("batch-invariant=true",) * _is_batch_invariant
 
-    def _compile(self, device: _native.Device | None) -> _native.Program:
+    def get_program(self, device: _native.Device | None) -> _native.Program:
+        key = device, self.options
+        with self._lock:
+            if key not in self._programs:
+                self._programs[key] = self._compile(*key)
+            return self._programs[key]
+
+    def forget_programs(self) -> None:
+        with self._lock:
+            self._programs.clear()
+
+    def _compile(
+        self, device: _native.Device | None, options: Sequence[str]
+    ) -> _native.Program:
         start = time.perf_counter()
-        program = _native.Program(self._text, device, self._options)
+        program = _native.Program(self.text, device, options)
         _log.info(
             "%s a function in %.1f ms",
             "loaded" if program.was_cached else "compiled",
@@ -73,6 +101,31 @@ class Source:
         if warnings := program.text("warnings"):
             _log.warning("%s", warnings.decode(errors="replace").rstrip())
         return program
+
+
+class Call(NamedTuple):
+    """What a plan is being made for."""
+
+    source: Source
+    views: Sequence[View]
+    tensors: Sequence[Tensor]
+    operands: tuple[Any, ...]
+
+
+# Each is told of every call that is planned.
+observers: list[Callable[[Call], None]] = []
+
+
+def query(
+    call: Call,
+) -> tuple[_native.Program, list[tuple[tuple[int, int], list[int]]], int]:
+    """The program, its results' types and shapes, and the bytes of its workspace."""
+    device = get_device(call.tensors[0].gpu)
+    program = call.source.get_program(device)
+    results, workspace_bytes = program.query(device, call.views, call.operands)
+    for observer in observers:
+        observer(call)
+    return program, results, workspace_bytes
 
 
 def make_plan(

@@ -132,6 +132,7 @@ def _make_runner(tools: Path, scratch: Path, timeout: float) -> Runner:
         **os.environ,
         "PATH": os.pathsep.join(search_path),
         "PYTHONPATH": str(_PYTHON_DIR),
+        "TILEGEMM_TUNING_DIR": "",
     }
     return Runner(environment, features, scratch, timeout)
 

@@ -17,6 +17,10 @@ struct PipelineOptions {
   std::vector<std::string> skip;
   /// Lets f32 products round their operands to tf32.
   bool tf32 = false;
+  /// The file of a tuning database, or empty for none.
+  std::string tuning;
+  /// Gives a row of a product the same bits whatever rows are beside it.
+  bool batchInvariant = false;
 };
 
 /// Adds the passes that take a module at any level to kernels in the LLVM and

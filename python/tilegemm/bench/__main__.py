@@ -1,6 +1,7 @@
 """Times each row of a table of workloads beside PyTorch's own kernels."""
 
 import argparse
+import os
 import sys
 from pathlib import Path
 
@@ -21,6 +22,8 @@ def _parse_arguments() -> argparse.Namespace:
     add("--rounds", type=int, default=100, help="turns for each contestant (100)")
     add("--round-ms", type=float, default=2, help="400 or more is sustained (2)")
     add("--no-triton", action="store_true", help="leave out torch.compile")
+    add("--tuned", action="store_true", help="consult the tuning database")
+    add("--no-dependent-launch", action="store_true", help="no kernel starts early")
     args = parser.parse_args()
     if args.rounds < 1 or not 0 < args.round_ms < float("inf"):
         parser.error("--rounds and --round-ms must be positive")
@@ -31,6 +34,10 @@ def _parse_arguments() -> argparse.Namespace:
 
 def _run(args: argparse.Namespace) -> Results:
     chosen = workloads.select(workloads.read_table(args.table), args.rows)
+    if not args.tuned:
+        os.environ["TILEGEMM_TUNING_DIR"] = ""
+    if args.no_dependent_launch:
+        os.environ["TILEGEMM_DEPENDENT_LAUNCH"] = "0"
     import torch
 
     from tilegemm.bench import measure, problems
@@ -39,6 +46,10 @@ def _run(args: argparse.Namespace) -> Results:
         sys.exit("error: the benchmark needs a GPU, and PyTorch finds none")
     method = measure.Method(args.rounds, args.round_ms, not args.no_triton)
     setting = measure.describe_setting(method)
+    if args.tuned:
+        setting["schedules"] = "tuned"
+    if os.environ.get("TILEGEMM_DEPENDENT_LAUNCH") == "0":
+        setting["dependent launch"] = "off"
     resumes = args.json and args.json.exists()
     results = Results.read(args.json) if resumes else Results(setting)
     if results.setting != setting:

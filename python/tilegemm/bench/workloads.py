@@ -1,6 +1,7 @@
 """Tables of problems to time."""
 
 import csv
+import random
 from dataclasses import dataclass, fields
 from pathlib import Path
 
@@ -117,6 +118,21 @@ def read_table(path: Path) -> list[Workload]:
         except ValueError as error:
             raise TableError(f"{path}:{reader.line_num}: {error}") from error
     return list(workloads.values())
+
+
+def draw_table(count: int, seed: int) -> list[Workload]:
+    """Plain bf16 products, whose sizes are spread evenly over their logarithms."""
+    generator = random.Random(seed)
+
+    def size(least: int, most: int, multiple: int) -> int:
+        drawn = least * (most / least) ** generator.random()
+        return max(round(drawn / multiple), 1) * multiple
+
+    def draw(name: str) -> Workload:
+        m, n, k = size(8, 8192, 8), size(512, 16384, 64), size(256, 16384, 64)
+        return Workload("random", name, 1, m, n, k, "bf16", "bf16", "bf16", "nt", "")
+
+    return [draw(f"random-{seed}-{number}") for number in range(count)]
 
 
 def select(workloads: list[Workload], names: list[str]) -> list[Workload]:

@@ -4,6 +4,7 @@ add_tilegemm_library(TileGemmTransforms MLIR
   Builders.cpp
   ControlFlow.cpp
   CreateLoops.cpp
+  Describe.cpp
   DistributeWork.cpp
   FitSwizzles.cpp
   FitToTarget.cpp
@@ -29,6 +30,7 @@ add_tilegemm_library(TileGemmTransforms MLIR
   SpecializeWarps.cpp
   StageStores.cpp
   SubtileEpilogue.cpp
+  Variants.cpp
   WorkItems.cpp
   DEPENDS TileGemmTransformsIncGen
-  LINK TileGemmTuning MLIRAsmParser MLIRControlFlowDialect MLIRFuncDialect MLIRMemRefDialect MLIRPass)
+  LINK TileGemmTuning MLIRControlFlowDialect MLIRFuncDialect MLIRMemRefDialect MLIRPass)

@@ -32,7 +32,11 @@ def SelectSchedulePass : Tile_Pass<"tile-select-schedule"> {
   let summary = "Complete each product's schedule, and check it";
   let options = [
     Option<"schedule", "schedule", "std::string", "",
-           "Fields that replace those in the IR, such as 'stages = 3'">
+           "Fields that replace those in the IR, such as 'stages = 3'">,
+    Option<"tuning", "tuning", "std::string", "",
+           "A tuning database, for the products that have no fields given">,
+    Option<"batchInvariant", "batch-invariant", "bool", "false",
+           "Add each sum in an order that no size but K decides">
   ];
 }
 

@@ -1,0 +1,59 @@
+//===- Arena.h - Where candidates are checked and timed ---------*- C++ -*-===//
+//
+// On small integers a sum is exact in any order, so every right schedule gives
+// the same bits, and all elements can be compared for the price of a copy.
+// Races run on normal data, since simpler data draws less power.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILEGEMM_AUTOTUNER_ARENA_H
+#define TILEGEMM_AUTOTUNER_ARENA_H
+
+#include "Execution/Operands.h"
+#include "Execution/Race.h"
+
+#include <map>
+
+namespace tilegemm::autotune {
+
+class Arena {
+public:
+  /// Allocates scratch buffers like `arguments`, and learns from `reference`
+  /// what the `outputs` among them must become. Without a `timer`, entries can
+  /// only be checked.
+  static llvm::Expected<Arena>
+  create(TileGemmDevice *device, exec::GpuTimer *timer, TileGemmEntry reference,
+         llvm::ArrayRef<exec::Placement> arguments,
+         llvm::ArrayRef<unsigned> outputs, llvm::ArrayRef<unsigned> inPlace);
+
+  /// Says what is wrong with the results of `entry`; empty if nothing is.
+  llvm::Expected<std::string> check(TileGemmEntry entry);
+
+  /// The entries must have been checked.
+  llvm::Expected<std::vector<exec::Timing>>
+  race(llvm::ArrayRef<TileGemmEntry> entries, int rounds);
+
+  /// How long a race takes for each entry, if a call takes `callSeconds`.
+  double estimateSeconds(double callSeconds, int rounds) const;
+
+private:
+  Arena() = default;
+  llvm::Error run(TileGemmEntry entry);
+  llvm::Error prepareChecks(TileGemmEntry reference);
+  llvm::Error prepareRaces();
+
+  TileGemmDevice *device = nullptr;
+  exec::GpuTimer *timer = nullptr;
+  exec::CallPlan plan{};
+  llvm::SmallVector<unsigned, 1> outputs;
+  /// What the outputs that are also read start as.
+  std::map<unsigned, exec::HostTensor> addends;
+  std::vector<exec::HostTensor> expected;
+
+  std::optional<exec::Operands> checked, timed;
+  int64_t copies = 1;
+};
+
+} // namespace tilegemm::autotune
+
+#endif // TILEGEMM_AUTOTUNER_ARENA_H

@@ -1,0 +1,134 @@
+//===- Describe.cpp - A product, as schedules and tuners see it -----------===//
+
+#include "Dialect/Tile/Transforms/Describe.h"
+
+#include "Dialect/Tile/Transforms/Builders.h"
+#include "Dialect/Tile/Transforms/Prologues.h"
+#include "Tuning/Fields.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+
+namespace tilegemm::tile {
+
+static bool isApproximate(Operation &op) {
+  auto fast = dyn_cast<arith::ArithFastMathInterface>(op);
+  return fast && fast.getFastMathFlagsAttr() &&
+         bitEnumContainsAll(fast.getFastMathFlagsAttr().getValue(),
+                            arith::FastMathFlags::afn);
+}
+
+Problem::Matrix describeMatrix(Value matrix) {
+  return {getElementTypeOrSelf(matrix), guessContiguousDim(matrix)};
+}
+
+Problem::Matrices describePrologue(ArrayRef<Value> sources) {
+  Problem::Matrices fetched;
+  for (Value matrix : SetVector<Value>(llvm::from_range, sources))
+    if (!isBroadcast(matrix))
+      fetched.push_back(describeMatrix(matrix));
+  return fetched;
+}
+
+int64_t estimateInstructions(Region &region) {
+  constexpr int64_t kRoutine = 16;
+  int64_t count = 0;
+  for (Operation &op : region.front().without_terminator()) {
+    bool isRoutine = !isa<arith::ArithDialect, TileDialect>(op.getDialect()) ||
+                     isa<arith::DivFOp, arith::DivSIOp, arith::DivUIOp,
+                         arith::RemSIOp, arith::RemUIOp>(op);
+    // The hardware's approximations are single instructions.
+    isRoutine &= !isApproximate(op);
+    if (!isa<arith::ConstantOp, arith::BitcastOp>(op))
+      count += isRoutine ? kRoutine : 1;
+  }
+  return count;
+}
+
+Problem describe(GemmOp gemm) {
+  MemRefType a = gemm.getA().getType();
+  auto b = cast<MemRefType>(gemm.getB().front().getType());
+  Problem problem;
+  problem.operands = {gemm.getFactorTypeA(), gemm.getFactorTypeB(),
+                      gemm.getTf32(), guessContiguousDim(gemm.getA()) == 1,
+                      llvm::all_of(gemm.getB(), [](Value matrix) {
+                        return guessContiguousDim(matrix) == 0;
+                      })};
+  problem.accumulators = std::ssize(gemm.getB());
+  for (int side : {0, 1})
+    if (Factor factor(gemm, side); factor.hasPrologue())
+      problem.prologues[side] = describePrologue(factor.getSources());
+  problem.m = a.getShape().end()[-2];
+  problem.n = b.getShape().back();
+  problem.k = a.getShape().back();
+  auto result = cast<MemRefType>(gemm.getOutputs().front().getType());
+  for (int64_t size : result.getShape().drop_back(2))
+    if (ShapedType::isDynamic(size) || ShapedType::isDynamic(problem.batch) ||
+        llvm::MulOverflow(problem.batch, size, problem.batch))
+      problem.batch = ShapedType::kDynamic;
+  problem.outputs = llvm::map_to_vector<1>(gemm.getOutputs(), describeMatrix);
+  problem.epilogueInstructions = estimateInstructions(gemm.getEpilogue());
+  for (Value input : gemm.getInputs()) {
+    ++problem.epilogueInstructions;
+    if (!isBroadcast(input))
+      problem.inputBytes += getElementBytes(input.getType());
+  }
+  return problem;
+}
+
+bool hasOpenLayout(Value matrix) {
+  return !isBroadcast(matrix) &&
+         !getContiguousDim(cast<MemRefType>(matrix.getType()));
+}
+
+ScheduleAttr getImpliedFields(GemmOp gemm) {
+  bool isOpen = llvm::any_of(gemm.getOperands(), hasOpenLayout);
+  return cantFail(
+      parseFields(isOpen ? "operands = straight" : "", gemm.getContext()));
+}
+
+std::string nameProduct(GemmOp gemm) {
+  std::string name;
+  llvm::raw_string_ostream os(name);
+  llvm::ListSeparator space(" ");
+  int64_t rank = cast<MemRefType>(gemm.getOutputs()[0].getType()).getRank();
+
+  auto addMatrices = [&](StringRef role, ValueRange matrices, StringRef dims) {
+    for (Value matrix : matrices) {
+      auto type = cast<MemRefType>(matrix.getType());
+      os << space << role << "=" << type.getElementType() << ":";
+      if (isBroadcast(matrix))
+        os << "broadcast";
+      else
+        os << (hasOpenLayout(matrix) ? '?' : dims[guessContiguousDim(matrix)]);
+      if (type.getRank() < rank)
+        os << ":shared";
+    }
+  };
+  // Constants are left out, since a pass may move them in or out of a region.
+  auto addOps = [&](StringRef role, Region &region) {
+    SmallVector<std::string> ops;
+    for (Operation &op : region.getOps())
+      if (!isa<arith::ConstantOp, YieldOp>(op))
+        ops.push_back(op.getName().stripDialect().str() +
+                      (isApproximate(op) ? ":afn" : ""));
+    if (!ops.empty())
+      os << space << role << "=" << llvm::join(ops, ",");
+  };
+
+  addMatrices("a", gemm.getA(), "mk");
+  addMatrices("a_in", gemm.getAInputs(), "mk");
+  addOps("a_prologue", gemm.getAPrologue());
+  addMatrices("b", gemm.getB(), "kn");
+  addMatrices("b_in", gemm.getBInputs(), "kn");
+  addOps("b_prologue", gemm.getBPrologue());
+  addMatrices("in", gemm.getInputs(), "mn");
+  addMatrices("out", gemm.getOutputs(), "mn");
+  addOps("epilogue", gemm.getEpilogue());
+  if (gemm.getTf32())
+    os << " tf32";
+  return name;
+}
+
+} // namespace tilegemm::tile

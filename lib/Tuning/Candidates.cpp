@@ -1,0 +1,148 @@
+//===- Candidates.cpp - The kernels that the cost model ranks -------------===//
+
+#include "Tuning/Candidates.h"
+
+#include "Tuning/DefaultSchedule.h"
+
+using namespace mlir;
+using namespace tilegemm;
+using namespace tilegemm::tile;
+
+template <typename T>
+static bool allows(std::optional<T> given, T value) {
+  return given.value_or(value) == value;
+}
+
+bool tilegemm::isModelled(ScheduleAttr given, const Problem &problem,
+                          const Target &target) {
+  return canMultiply(target, MmaKind::Wgmma, problem.operands) &&
+         allows(given.getMma(), MmaKind::Wgmma) &&
+         allows(given.getCopy(), CopyKind::Tma) && !given.getBlock() &&
+         !given.getWarp() && !given.getCluster() && !given.getEpilogue() &&
+         !problem.prologues[0] && !problem.prologues[1];
+}
+
+namespace {
+struct Lister {
+  void addTiles(Schedule schedule);
+  void addDistributions(Schedule schedule);
+  int64_t getMostSums(const Schedule &schedule) const;
+
+  ScheduleAttr given;
+  const Problem &problem;
+  bool isWide;
+  SmallVector<Schedule, 0> candidates;
+};
+} // namespace
+
+/// The sums that a thread can hold with no spill in the rest of the kernel.
+int64_t Lister::getMostSums(const Schedule &schedule) const {
+  bool isLight = isWide || (problem.epilogueInstructions <= 1 &&
+                            problem.operands.elementBytes() == 2);
+  int64_t sums = 128;
+  if (schedule.block[0] == 192)
+    sums = isLight ? 96 : 64;
+  else if (schedule.getTeams() > 1 && isLight)
+    sums = 192;
+  // An fp8 sum has a partial sum beside it.
+  return sums / problem.accumulators / (problem.operands.a.isFloat(8) ? 2 : 1);
+}
+
+void Lister::addTiles(Schedule schedule) {
+  // One warpgroup alone is slow at a long epilogue, and short of registers.
+  int64_t instructions = isWide ? 0 : problem.epilogueInstructions;
+  int64_t mostTeamRows = instructions <= 4 ? 128 : instructions <= 8 ? 64 : 0;
+  for (int64_t rows : {128, 64, 192, 256}) {
+    if (schedule.getTeams() > 1 && rows > mostTeamRows)
+      continue;
+    for (int64_t columns = 8; columns * problem.accumulators <= 256;
+         columns += isWide || columns < 32 ? 8 : 16) {
+      schedule.block = {rows, columns};
+      schedule.warp = {schedule.getTeams() > 1 ? rows
+                       : rows == 256           ? 128
+                                               : 64,
+                       columns};
+      if (schedule.warp[0] * columns >
+          getMostSums(schedule) * getIssuingThreads(schedule.mma))
+        continue;
+      for (TileShape cluster : {TileShape{1, 1}, {2, 1}, {1, 2}}) {
+        schedule.cluster = cluster;
+        // Each block of a pair fetches whole swizzle patterns.
+        if (cluster[0] == 1 || columns % (2 * kSwizzleLines) == 0)
+          addDistributions(schedule);
+      }
+    }
+  }
+}
+
+void Lister::addDistributions(Schedule schedule) {
+  auto add = [&](WorkKind work, int64_t split) {
+    schedule.work = work;
+    schedule.split = split;
+    if (allows(given.getWork(), work) && allows(given.getSplit(), split))
+      candidates.push_back(schedule);
+  };
+  add(WorkKind::Persistent, 1);
+  // Sharing K pays only for the right sizes, so at most one may be open.
+  if (schedule.getTeams() > 1 || ShapedType::isDynamic(problem.k) ||
+      llvm::count_if(std::array{problem.batch, problem.m, problem.n},
+                     ShapedType::isDynamic) > 1)
+    return;
+  constexpr int64_t kLeastSteps = 4, kMostSplitSums = 24576;
+  SmallVector<int64_t> splits = {2, 3, 4, 8, 16, 32};
+  if (isWide)
+    splits.append({5, 6, 7, 12, 24, 64});
+  for (int64_t split : splits)
+    if (problem.k >= split * kLeastSteps * schedule.blockK &&
+        schedule.block[0] * schedule.block[1] * problem.accumulators <=
+            kMostSplitSums)
+      add(WorkKind::Persistent, split);
+  // Stream-K's counters take a launch, and a fused layer should be a single
+  // one.
+  if ((isWide || problem.epilogueInstructions <= 1) && schedule.block[0] == 128)
+    add(WorkKind::StreamK, 1);
+}
+
+SmallVector<Schedule, 0> tilegemm::listCandidates(ScheduleAttr given,
+                                                  const Problem &problem,
+                                                  Breadth breadth) {
+  Lister lister{given, problem, breadth == Breadth::Wide, {}};
+  Schedule schedule;
+  schedule.mma = MmaKind::Wgmma;
+  schedule.copy = CopyKind::Tma;
+  schedule.blockK = 128 / problem.operands.elementBytes();
+  for (OperandsKind operands :
+       {OperandsKind::Straight, OperandsKind::Swapped}) {
+    for (RolesKind roles : {RolesKind::Specialized, RolesKind::PingPong}) {
+      schedule.operands = operands;
+      schedule.roles = roles;
+      if (allows(given.getOperands(), operands) &&
+          allows(given.getRoles(), roles) &&
+          (operands == OperandsKind::Straight || problem.accumulators == 1))
+        lister.addTiles(schedule);
+    }
+  }
+  return std::move(lister.candidates);
+}
+
+std::optional<Schedule> tilegemm::completeCandidate(const Schedule &candidate,
+                                                    ScheduleAttr given,
+                                                    const Problem &problem,
+                                                    const Target &target) {
+  const Schedule &s = candidate;
+  MLIRContext *context = given.getContext();
+  auto sizes = [&](ArrayRef<int64_t> values) {
+    return DenseI64ArrayAttr::get(context, values);
+  };
+  auto fields = ScheduleAttr::get(
+      context, sizes(s.cluster), sizes({s.block[0], s.block[1], s.blockK}),
+      sizes(s.warp), s.mma, s.copy, given.getStages(), s.roles, s.work,
+      given.getGroup(), nullptr, given.getStore(), s.split, s.operands,
+      given.getBands(), given.getEvict(), given.getStart());
+  std::optional<Schedule> complete =
+      llvm::expectedToOptional(completeSchedule(fields, problem, target));
+  // The model takes the ring to be deep enough.
+  if (complete && !given.getStages() && complete->stages < 3)
+    return std::nullopt;
+  return complete;
+}
