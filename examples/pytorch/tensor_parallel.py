@@ -50,8 +50,10 @@ def run_rank(rank: int, store: Path) -> None:
     torch.testing.assert_close(y, expected)
     for shards, tensor in zip(sharded, whole, strict=True):
         torch.testing.assert_close(shards.grad.full_tensor(), tensor.grad)
-    print(f"rank {rank}: the result and the gradients match")
+    print(f"rank {rank}: the result and the gradients match", flush=True)
     dist.destroy_process_group()
+    # gloo's threads can abort a process while Python shuts down.
+    os._exit(0)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Our ops on DTensors, across two gloo ranks."""
 
 import itertools
+import os
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
@@ -66,6 +67,8 @@ def run_rank(rank: int, store: Path) -> None:
             *((4, 8), (8, 8), (8,), (4, 4 if activation == "swiglu" else 8)),
         )
     dist.destroy_process_group()
+    # gloo's threads can abort a process while Python shuts down.
+    os._exit(0)
 
 
 def test_every_placement_gives_the_same_result(
