@@ -40,6 +40,19 @@ def test_linear_rounds_once(activation: Any) -> None:
     np.testing.assert_allclose(result, expected + residual, rtol=2**-11, atol=1e-5)
 
 
+@pytest.mark.parametrize("activation", ["gelu", "gelu_tanh"])
+def test_gelu_of_every_half(activation: Any) -> None:
+    x = np.arange(1 << 16, dtype=np.uint16).view(np.float16).reshape(-1, 64)
+    zeros = np.zeros((len(x), 8), np.float16)
+    form = "none" if activation == "gelu" else "tanh"
+    result = tilegemm.matmul(zeros, zeros[:64].T, epilogue=lambda y: (y + x).gelu(form))
+    with np.errstate(invalid="ignore"):
+        expected = ACTIVATIONS[activation](x.astype(np.float64))
+    # Half a unit in the last place, and f32's own error in 1 + erf.
+    np.testing.assert_allclose(result, expected, rtol=2**-11, atol=2**-21)
+    assert (result == expected.astype(np.float16))[x > -3].mean() > 0.995
+
+
 def test_swiglu_with_odd_halves() -> None:
     x, weight, bias = integers(41) / 8, integers(10, 41), integers(10)
     y = exact(x, weight.T) + bias

@@ -1,5 +1,6 @@
 """The nodes of a trace as the body of an MLIR region."""
 
+import math
 import struct
 from collections.abc import Mapping, Sequence
 
@@ -16,10 +17,11 @@ _OPS = {
     "maximum": ("arith.maximumf", "arith.maxsi"),
     "minimum": ("arith.minimumf", "arith.minsi"),
     "abs": ("math.absf", "math.absi"),
+    "fma": ("math.fma", None),
     "pow": ("math.powf", None),
 } | {
     name: (f"math.{name}", None)
-    for name in ("exp", "log", "sqrt", "rsqrt", "tanh", "erf", "sin", "cos")
+    for name in ("exp", "exp2", "log", "sqrt", "rsqrt", "tanh", "erf", "sin", "cos")
 }
 _PREDICATES = {
     "lt": ("olt", "slt"),
@@ -27,6 +29,20 @@ _PREDICATES = {
     "eq": ("oeq", "eq"),
     "ne": ("une", "ne"),
 }
+
+# log2 of the normal distribution's tail beyond x, from the constant term on: a
+# minimax fit that gives the tail within 2^-23, and falls for all x >= 0.
+_LOG_TAIL = (
+    -1,
+    -1.15111113,
+    -0.459153146,
+    -0.0526657812,
+    0.0073061618,
+    -0.000319003622,
+    -0.000112647263,
+    2.42975711e-05,
+    -1.60763409e-06,
+)
 
 # An SSA name and its type.
 Typed = tuple[str, DType]
@@ -42,7 +58,7 @@ class Body:
     def __init__(self, dtype: DType, *, result_bits: int = 64) -> None:
         self.dtype = dtype
         # The hardware's exp and reciprocal keep 22 bits, twice a narrow result's.
-        self.approximate = ("exp", "div") if result_bits <= 16 else ()
+        self.approximate = ("exp", "exp2", "div") if result_bits <= 16 else ()
         self.lines: list[str] = []
         self._truths: set[str] = set()
 
@@ -97,7 +113,24 @@ class Body:
         flags = ", ".join(map(self._test, values))
         return self._widen(self._emit(f"arith.{operation}i {flags} : i1"))
 
+    def _normal_cdf(self, x: str) -> str:
+        if not self.dtype.is_float:
+            raise refuse_integers("gelu")
+        apply, constant = self._apply, self._constant
+        if self.dtype is not F32 or not self.approximate:
+            erf = apply("erf", [apply("mul", [x, constant(math.sqrt(0.5))])])
+            return apply("mul", [constant(0.5), apply("add", [constant(1), erf])])
+        # erf needs a second formula near 0, but the tail does not.
+        size, power = apply("abs", [x]), constant(_LOG_TAIL[-1])
+        for coefficient in reversed(_LOG_TAIL[:-1]):
+            power = apply("fma", [power, size, constant(coefficient)])
+        tail = apply("exp2", [power])
+        is_negative = self._compare("lt", x, constant(0))
+        return self._select(is_negative, tail, apply("sub", [constant(1), tail]))
+
     def _apply(self, operation: str, values: Sequence[str]) -> str:
+        if operation == "normal_cdf":
+            return self._normal_cdf(*values)
         if operation == "where":
             return self._select(self._test(values[0]), *values[1:])
         if operation in _PREDICATES:

@@ -165,18 +165,16 @@ class Value:
 
     def gelu(self, approximate: str = "none") -> Value:
         """With "tanh", the approximation of that name."""
-        constant = self._constant
         if approximate == "none":
-            step = (self * constant(math.sqrt(0.5))).erf()
-        elif approximate == "tanh":
-            scale = math.sqrt(2 / math.pi)
-            slope = constant(scale) + constant(0.044715 * scale) * (self * self)
-            step = (self * slope).tanh()
-        else:
+            return self * self._trace.apply("normal_cdf", self)
+        if approximate != "tanh":
             raise ValueError(
                 f'approximate must be "none" or "tanh", not {approximate!r}'
             )
-        return constant(0.5) * self * (constant(1) + step)
+        # (1 + tanh(u)) / 2 is the sigmoid of 2 u, which is shorter and cannot cancel.
+        constant, scale = self._constant, -2 * math.sqrt(2 / math.pi)
+        slope = constant(scale) + constant(0.044715 * scale) * (self * self)
+        return self / (constant(1) + (self * slope).exp())
 
     def _call(self, function: Any, arguments: Any, keywords: dict[str, Any]) -> Value:
         """Applies the method that has the name of a framework's function."""

@@ -20,6 +20,7 @@ from tilegemm.torch._ops import result_dtype
 _OPERATIONS: dict[str, Callable[..., Tensor]] = {
     "and": torch.logical_and,
     "or": torch.logical_or,
+    "normal_cdf": torch.special.ndtr,
     "where": lambda condition, x, y: torch.where(condition != 0, x, y),
 }
 

@@ -33,4 +33,5 @@ add_tilegemm_library(TileGemmTransforms MLIR
   Variants.cpp
   WorkItems.cpp
   DEPENDS TileGemmTransformsIncGen
-  LINK TileGemmTuning MLIRControlFlowDialect MLIRFuncDialect MLIRMemRefDialect MLIRPass)
+  LINK TileGemmTuning MLIRControlFlowDialect MLIRFuncDialect MLIRMathDialect
+  MLIRMemRefDialect MLIRPass)

@@ -6,6 +6,7 @@
 #include "Dialect/Tile/Transforms/Prologues.h"
 #include "Tuning/Fields.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -39,7 +40,7 @@ int64_t estimateInstructions(Region &region) {
                      isa<arith::DivFOp, arith::DivSIOp, arith::DivUIOp,
                          arith::RemSIOp, arith::RemUIOp>(op);
     // The hardware's approximations are single instructions.
-    isRoutine &= !isApproximate(op);
+    isRoutine &= !isApproximate(op) && !isa<math::FmaOp, math::AbsFOp>(op);
     if (!isa<arith::ConstantOp, arith::BitcastOp>(op))
       count += isRoutine ? kRoutine : 1;
   }
