@@ -88,6 +88,10 @@ static void placePrologues(GemmOp gemm, ScheduleAttr given,
     splitPrologue(factor, getElementBytes(factor.getType()) == 2
                               ? guessContiguousDim(factor.getSources().front())
                               : factor.getKDim());
+    // As tile-fit-to-target would have, had there been only the one on B.
+    if (side == 0 && !gemm.getBPrologue().empty() &&
+        canMultiply(target, MmaKind::Wgmma, problem.operands))
+      transposeProduct(gemm);
   }
 }
 

@@ -57,6 +57,26 @@ module attributes {tile.target = "sm_90a"} {
     return
   }
 
+  // What remains on B becomes the prologue of A, as if it had been alone.
+  // CHECK-LABEL: @only_b_remains
+  //       CHECK: tile.elementwise
+  //       CHECK: tile.gemm {{.*}} mma = wgmma, {{.*}} prologue_a
+  func.func @only_b_remains(%a: memref<128x4096xf16>, %b: !large, %d: memref<128x4096xf32>) {
+    tile.gemm %a, %b outputs(%d : memref<128x4096xf32>) : memref<128x4096xf16>, !large prologue_a {
+    ^bb0(%x: f16):
+      %y = math.tanh %x : f16
+      tile.yield %y : f16
+    } prologue_b {
+    ^bb0(%x: f16):
+      %y = arith.negf %x : f16
+      tile.yield %y : f16
+    } {
+    ^bb0(%sum: f32):
+      tile.yield %sum : f32
+    }
+    return
+  }
+
   // CHECK-LABEL: @both_and_small
   //  CHECK-NEXT: tile.gemm %arg0, %arg0 {{.*}} mma = mma_sync
   func.func @both_and_small(%a: !small, %d: memref<256x256xf32>) {
