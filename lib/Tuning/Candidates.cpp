@@ -44,6 +44,16 @@ int64_t Lister::getMostSums(const Schedule &schedule) const {
     sums = isLight ? 96 : 64;
   else if (schedule.getTeams() > 1 && isLight)
     sums = 192;
+  // An epilogue that reads more than its sum spills sooner: where its bias runs
+  // across the instruction's rows, and where it has many small subtiles.
+  if (!isWide && problem.epilogueInstructions > 1) {
+    if (schedule.operands == OperandsKind::Swapped)
+      sums = schedule.block[0] == 192 ? 48 : 80;
+    else if (schedule.warp[0] == 128)
+      sums = 96;
+    else if (problem.operands.a.isInteger() && schedule.block[1] % 64 != 0)
+      sums = std::min<int64_t>(sums, 104);
+  }
   // An fp8 sum has a partial sum beside it.
   return sums / problem.accumulators / (problem.operands.a.isFloat(8) ? 2 : 1);
 }

@@ -16,7 +16,7 @@ using namespace tilegemm;
 using namespace tilegemm::tile;
 
 /// Each is a kernel to compile.
-constexpr size_t kMaxVariants = 8;
+constexpr size_t kMaxVariants = 12;
 /// What a K that is known only at launch is taken to be.
 constexpr int64_t kTypicalDepth = 4096;
 
@@ -118,8 +118,8 @@ static SmallVector<int64_t> getSampleSizes() {
 /// Adds, one at a time, the schedule that saves the most over all sizes.
 static std::optional<Variants> coverSizes(Search &search, Problem problem,
                                           Variants::Measure measure) {
-  // A variant must be worth 5% at three sizes, or as much as that is at 10 us.
-  constexpr double kLeastGain = 0.15, kLeastTime = 10;
+  // A variant must be worth 5% at two sizes, or as much as that is at 10 us.
+  constexpr double kLeastGain = 0.1, kLeastTime = 10;
   SmallVector<int64_t> sizes = getSampleSizes();
   SmallVector<Problem, 0> samples;
   SetVector<size_t> winners;

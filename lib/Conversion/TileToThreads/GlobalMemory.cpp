@@ -23,15 +23,6 @@ static ValueRuns getRuns(Op access, Type tile) {
                                 dim ? getChunkElements(tile) : 1);
 }
 
-/// Whether constants say that the tile ends within the matrix along `dim`.
-static bool isKnownInside(LoadOp op, int dim) {
-  int64_t index = getMemRefDim(op.getMatrix(), dim);
-  int64_t size = op.getMatrix().getType().getDimSize(index);
-  std::optional<int64_t> start = getConstantIntValue(op.getIndices()[index]);
-  return start && ShapedType::isStatic(size) && *start >= 0 &&
-         *start + op.getType().getDimSize(dim) <= size;
-}
-
 static Replacements lowerLoad(ThreadBuilder &b, LoadOp op,
                               const ValueRuns &runs) {
   Fragment fragment = getFragment(op.getType());

@@ -21,8 +21,13 @@ void transposeProduct(GemmOp gemm) {
   DenseMap<Value, Value> views;
   for (OpOperand &operand : gemm->getOpOperands()) {
     Value &view = views[operand.get()];
-    if (!view)
+    if (!view) {
       view = buildTranspose(b, operand.get());
+      // Or else the product would get kernels for other alignments after all.
+      if (std::optional<int> dim = getAlignedDim(operand.get());
+          dim && !isBroadcast(operand.get()))
+        view = RequireAlignedOp::create(b, view, 1 - *dim);
+    }
     operand.set(view);
   }
 

@@ -11,10 +11,13 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dialect/Tile/Transforms/Broadcasts.h"
 #include "Dialect/Tile/Transforms/Builders.h"
 
 #include "mlir/IR/IRMapping.h"
 #include "tilegemm/Dialect/Tile/Transforms/Passes.h"
+
+#include <map>
 
 namespace tilegemm::tile {
 #define GEN_PASS_DEF_SUBTILEEPILOGUEPASS
@@ -45,14 +48,31 @@ static SmallVector<Operation *> findEpilogue(StoreOp last) {
   return llvm::to_vector(llvm::reverse(ops));
 }
 
+/// The part of each load that has been made, by its offsets.
+using LoadedParts = std::map<std::pair<Operation *, TileShape>, Value>;
+
+/// The first subtile in which `load` gives what it does at `offsets`. A scale
+/// for each row, say, is the same in all columns.
+static TileShape findFirstAlike(LoadOp load, TileShape offsets) {
+  for (int dim : getBroadcastDims(load.getMatrix()))
+    if (isKnownInside(load, dim))
+      offsets[dim] = 0;
+  return offsets;
+}
+
 static void cloneSubtile(ImplicitLocOpBuilder &b,
                          ArrayRef<Operation *> epilogue, const Fragment &part,
-                         TileShape offsets) {
+                         TileShape offsets, LoadedParts &loaded) {
   auto partOf = [&](Value tile) {
     return getTileType(part, getElementTypeOrSelf(tile));
   };
   IRMapping mapping;
   for (Operation *op : epilogue) {
+    auto load = dyn_cast<LoadOp>(op);
+    if (load && findFirstAlike(load, offsets) != offsets) {
+      mapping.map(load, loaded.at({op, findFirstAlike(load, offsets)}));
+      continue;
+    }
     for (Value operand : op->getOperands())
       if (isa<RankedTensorType>(operand.getType()) &&
           !mapping.contains(operand))
@@ -63,6 +83,8 @@ static void cloneSubtile(ImplicitLocOpBuilder &b,
       result.setType(partOf(result));
     for (int dim : {0, 1})
       shiftTile(clone, dim, offsets[dim]);
+    if (load)
+      loaded[{op, offsets}] = clone->getResult(0);
   }
 }
 
@@ -85,9 +107,10 @@ static void subtile(LaunchOp launch, TileShape shape) {
     Fragment part = *getPart(last);
     auto [rows, columns] = getTileShape(last.getValue().getType());
     ImplicitLocOpBuilder b(last.getLoc(), last);
+    LoadedParts loaded;
     for (int64_t row = 0; row < rows; row += shape[0])
       for (int64_t column = 0; column < columns; column += shape[1])
-        cloneSubtile(b, epilogue, part, {row, column});
+        cloneSubtile(b, epilogue, part, {row, column}, loaded);
     for (Operation *op : llvm::reverse(epilogue)) {
       stores.remove(op);
       op->erase();

@@ -53,3 +53,24 @@ func.func @iota_counts_on(%d: memref<?x?xi32>, %i: index) {
   }
   return
 }
+
+// A broadcast is loaded once, unless its edge may lie in the tile.
+// CHECK-LABEL: @row_scales
+//       CHECK: %[[SCALES:.+]] = tile.load %arg0
+//       CHECK: tile.load %arg1
+//       CHECK: tile.store %[[SCALES]]
+//   CHECK-NOT: tile.load %arg0
+//       CHECK: tile.load %arg1
+//       CHECK: tile.store %[[SCALES]]
+!inside = memref<?x32xf32, strided<[1, 0]>>
+!ragged = memref<?x?xf32, strided<[1, 0]>>
+func.func @row_scales(%s: !inside, %t: !ragged, %d: memref<?x?xf32>, %e: memref<?x?xf32>, %i: index) {
+  %c0 = arith.constant 0 : index
+  tile.launch schedule(<epilogue = [32, 16]>) {
+    %x = tile.load %s[%i, %c0] : !inside -> !tile
+    %y = tile.load %t[%i, %c0] : !ragged -> !tile
+    tile.store %x, %d[%i, %i] : !tile, memref<?x?xf32>
+    tile.store %y, %e[%i, %i] : !tile, memref<?x?xf32>
+  }
+  return
+}
