@@ -20,11 +20,21 @@ constexpr int64_t kMaxCopies = 64;
 constexpr int64_t kMaxRotatedBytes = int64_t{4} << 30;
 constexpr double kTurnSeconds = 1e-3;
 
+/// Drawing all of a large tensor would take much of the tuner's time.
 static HostTensor draw(const CallPlan &plan, size_t index, DataKind kind) {
-  const Placement &tensor = plan.tensors[index];
-  return tensor.scalar
-             ? getScalarTensor(tensor)
-             : drawTensor(tensor.type, tensor.shape, kind, /*seed=*/0, index);
+  // A prime, so that no two rows or tiles nearby are alike.
+  constexpr int64_t kPeriod = 1048573;
+  const Placement &placement = plan.tensors[index];
+  if (placement.scalar)
+    return getScalarTensor(placement);
+  HostTensor tensor(placement.type, placement.shape);
+  HostTensor drawn =
+      drawTensor(placement.type, {std::min(tensor.size(), kPeriod)}, kind,
+                 /*seed=*/0, index);
+  parallelForRanges(tensor.size(), kPeriod, [&](int64_t begin, int64_t end) {
+    std::copy(drawn.data(), drawn.data(end - begin), tensor.data(begin));
+  });
+  return tensor;
 }
 
 Expected<Arena> Arena::create(TileGemmDevice *device, GpuTimer *timer,
@@ -35,60 +45,69 @@ Expected<Arena> Arena::create(TileGemmDevice *device, GpuTimer *timer,
   Arena arena;
   arena.device = device;
   arena.timer = timer;
-  arena.outputs.assign(outputs.begin(), outputs.end());
+  SmallVector<unsigned> read;
+  for (unsigned index : seq<unsigned>(arguments.size()))
+    if (!is_contained(outputs, index) || is_contained(inPlace, index))
+      read.push_back(index);
+
   if (Error error =
           planCall(reference, device, arguments, {}).moveInto(arena.plan))
     return error;
   if (Error error = arena.plan.checkHostMemory(/*extraElementBytes=*/0))
     return error;
-  for (unsigned index : inPlace)
-    arena.addends.emplace(index, draw(arena.plan, index, DataKind::Integers));
-  if (Error error = arena.prepareChecks(reference))
+  if (Error error = arena.prepareChecks(outputs, read))
     return error;
-  if (Error error = timer ? arena.prepareRaces() : Error::success())
+  if (Error error = arena.run(reference))
+    return error;
+  for (Output &output : arena.outputs)
+    if (Error error = (*arena.checked)[output.index].download(output.expected))
+      return error;
+  if (Error error = timer ? arena.prepareRaces(read) : Error::success())
     return error;
   return arena;
 }
 
-static Error fill(Operands &memory, const CallPlan &plan, DataKind kind,
-                  function_ref<bool(size_t)> isNeeded) {
-  for (size_t index : seq(plan.tensors.size()))
-    if (Error error = isNeeded(index)
-                          ? memory[index].store(draw(plan, index, kind))
-                          : Error::success())
-      return error;
-  return Error::success();
-}
-
-Error Arena::prepareChecks(TileGemmEntry reference) {
+Error Arena::prepareChecks(ArrayRef<unsigned> written,
+                           ArrayRef<unsigned> read) {
   if (Error error = Operands::allocate(device, plan).moveInto(checked))
     return error;
-  if (Error error = fill(*checked, plan, DataKind::Integers,
-                         [&](size_t i) { return !is_contained(outputs, i); }))
-    return error;
-  if (Error error = run(reference))
-    return error;
-  for (unsigned index : outputs) {
-    Expected<DeviceTensor::Contents> result = (*checked)[index].load();
-    if (!result)
-      return result.takeError();
-    expected.push_back(std::move(result->elements));
+  for (unsigned index : read)
+    if (Error error =
+            (*checked)[index].store(draw(plan, index, DataKind::Integers)))
+      return error;
+  for (unsigned index : written) {
+    Expected<DeviceTensor> start =
+        DeviceTensor::allocate(device, plan.tensors[index]);
+    if (!start)
+      return start.takeError();
+    if (Error error = is_contained(read, index)
+                          ? start->copyFrom((*checked)[index])
+                          : start->poison())
+      return error;
+    HostTensor image = start->makeImage(), another = start->makeImage();
+    outputs.push_back(
+        {index, std::move(*start), std::move(image), std::move(another)});
   }
   return Error::success();
 }
 
-Error Arena::prepareRaces() {
-  int64_t bytes = 0;
-  for (const Placement &tensor : plan.tensors)
-    bytes += std::min(tensor.getSpan(), countElements(tensor.shape)) *
-             getBytes(tensor.type);
-  copies = std::min({countCopies(timer->getProperties(), bytes), kMaxCopies,
-                     std::max<int64_t>(kMaxRotatedBytes / bytes, 1)});
+Error Arena::prepareRaces(ArrayRef<unsigned> read) {
+  // A copy of a window holds the gaps between its rows too.
+  int64_t touched = 0, held = 0;
+  for (const Placement &tensor : plan.tensors) {
+    touched += std::min(tensor.getSpan(), countElements(tensor.shape)) *
+               getBytes(tensor.type);
+    held += tensor.getSpan() * getBytes(tensor.type);
+  }
+  copies = std::min({countCopies(timer->getProperties(), touched), kMaxCopies,
+                     std::max<int64_t>(kMaxRotatedBytes / held, 1)});
   if (Error error = Operands::allocate(device, plan, copies).moveInto(timed))
     return error;
-  return fill(*timed, plan, DataKind::Normal, [&](size_t i) {
-    return !is_contained(outputs, i) || addends.contains(i);
-  });
+  for (unsigned index : read)
+    if (Error error =
+            (*timed)[index].store(draw(plan, index, DataKind::Normal)))
+      return error;
+  return Error::success();
 }
 
 Error Arena::run(TileGemmEntry entry) {
@@ -102,30 +121,35 @@ Error Arena::run(TileGemmEntry entry) {
     if (Error error = timed->resetWorkspace(needs->workspaceBytes))
       return error;
 
-  for (unsigned index : outputs) {
-    auto addend = addends.find(index);
-    DeviceTensor &output = (*checked)[index];
-    if (Error error = addend == addends.end() ? output.poison()
-                                              : output.store(addend->second))
+  for (const Output &output : outputs)
+    if (Error error = (*checked)[output.index].copyFrom(output.start))
       return error;
-  }
   if (Error error = checked->launch(entry))
     return error;
   return toError(tilegemmSynchronize(device, nullptr));
 }
 
 Expected<std::string> Arena::check(TileGemmEntry entry) {
-  if (Error error = run(entry))
+  if (Error error = run(entry)) {
+    // A kernel that cannot start, unlike one that faults, leaves the GPU
+    // usable.
+    if (tilegemmSynchronize(device, nullptr) == TILEGEMM_SUCCESS)
+      return toString(std::move(error));
     return error;
-  for (auto [index, right] : zip_equal(outputs, expected)) {
-    Expected<DeviceTensor::Contents> result = (*checked)[index].load();
+  }
+  for (Output &output : outputs) {
+    const DeviceTensor &tensor = (*checked)[output.index];
+    if (Error error = tensor.download(output.observed))
+      return error;
+    if (std::memcmp(output.observed.data(), output.expected.data(),
+                    output.expected.getByteSize()) == 0)
+      continue;
+    Expected<DeviceTensor::Contents> result = tensor.load();
     if (!result)
       return result.takeError();
-    if (result->damagedGuardBytes > 0)
-      return "it wrote outside a result";
-    if (std::memcmp(result->elements.data(), right.data(),
-                    right.getByteSize()) != 0)
-      return "its result is not the default schedule's";
+    return result->damagedGuardBytes > 0
+               ? "it wrote outside a result"
+               : "its result is not the default schedule's";
   }
   Expected<DeviceTensor::Contents> workspace = checked->getWorkspace().load();
   if (!workspace)

@@ -12,8 +12,6 @@
 #include "Execution/Operands.h"
 #include "Execution/Race.h"
 
-#include <map>
-
 namespace tilegemm::autotune {
 
 class Arena {
@@ -37,18 +35,24 @@ public:
   double estimateSeconds(double callSeconds, int rounds) const;
 
 private:
+  struct Output {
+    unsigned index;
+    /// What it is before a check: an addend, or poison.
+    exec::DeviceTensor start;
+    /// Images of what it must become, and of what it last did.
+    exec::HostTensor expected, observed;
+  };
+
   Arena() = default;
   llvm::Error run(TileGemmEntry entry);
-  llvm::Error prepareChecks(TileGemmEntry reference);
-  llvm::Error prepareRaces();
+  llvm::Error prepareChecks(llvm::ArrayRef<unsigned> written,
+                            llvm::ArrayRef<unsigned> read);
+  llvm::Error prepareRaces(llvm::ArrayRef<unsigned> read);
 
   TileGemmDevice *device = nullptr;
   exec::GpuTimer *timer = nullptr;
   exec::CallPlan plan{};
-  llvm::SmallVector<unsigned, 1> outputs;
-  /// What the outputs that are also read start as.
-  std::map<unsigned, exec::HostTensor> addends;
-  std::vector<exec::HostTensor> expected;
+  std::vector<Output> outputs;
 
   std::optional<exec::Operands> checked, timed;
   int64_t copies = 1;

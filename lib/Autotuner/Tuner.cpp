@@ -10,6 +10,7 @@
 
 #include "Autotuner/Arena.h"
 #include "Autotuner/ProgressBar.h"
+#include "Autotuner/Watchdog.h"
 #include "Autotuner/Workshop.h"
 #include "Dialect/Tile/Transforms/Describe.h"
 #include "Dialect/Tile/Transforms/Variants.h"
@@ -18,6 +19,8 @@
 #include "Tuning/Candidates.h"
 #include "Tuning/Fields.h"
 #include "Tuning/Shortlist.h"
+
+#include "llvm/ADT/StringSet.h"
 
 #include <deque>
 
@@ -75,6 +78,7 @@ private:
   Expected<Entrant *> enterStored();
   void orderMore();
   bool await(const Entrant &entrant, double seconds);
+  Expected<std::string> check(const Entrant &entrant);
   Expected<bool> admit(Entrant &entrant);
   Expected<Entrants> gatherHeat();
 
@@ -101,6 +105,9 @@ private:
   std::deque<Entrant> entrants;
   std::deque<Entrant *> waiting;
   Entrants admitted;
+  /// The schedules that this run has passed or rejected, as they are stored.
+  StringSet<> judged;
+  bool hadEntry = false;
   /// The default schedule, and the fastest so far.
   Entrant *fallback = nullptr, *leader = nullptr;
   double checkSeconds = 0;
@@ -136,25 +143,28 @@ Expected<Entrant *> Tuner::enterStored() {
                                   &TuningEntry::getKey);
   if (stored == database->entries.end())
     return nullptr;
+  hadEntry = true;
+  judged.insert(stored->schedule);
   std::optional<Schedule> schedule =
       expectedToOptional(tile::getTunedSchedule(task.gemm, *stored, target));
   return schedule ? enter(*schedule) : nullptr;
 }
 
-/// Keeps every compiler busy, with one more order ready for each.
+/// Keeps every compiler busy, with one more order ready for each. Once they are
+/// due, the leader's neighbours go first.
 void Tuner::orderMore() {
-  auto hasRoom = [&] { return waiting.size() < 2 * workshop.getWidth(); };
-  auto order = [&](const Schedule &schedule) {
-    if (Entrant *entrant = enter(schedule))
-      waiting.push_back(entrant);
-  };
-  if (getTimeLeft(kListEnd) <= 0 || (shortlist.empty() && waiting.empty()))
+  if (getTimeLeft(kListEnd) <= 0 || (shortlist.empty() && waiting.empty())) {
+    size_t place = 0;
     for (const Schedule &neighbour :
          getNeighbours(leader->schedule, task.problem, target))
-      if (hasRoom())
-        order(neighbour);
-  for (; hasRoom() && !shortlist.empty(); shortlist.pop_front())
-    order(shortlist.front());
+      if (Entrant *entrant = enter(neighbour))
+        waiting.insert(waiting.begin() + static_cast<ptrdiff_t>(place++),
+                       entrant);
+  }
+  for (; waiting.size() < 2 * workshop.getWidth() && !shortlist.empty();
+       shortlist.pop_front())
+    if (Entrant *entrant = enter(shortlist.front()))
+      waiting.push_back(entrant);
 }
 
 /// Whether it has been compiled within so many seconds.
@@ -170,26 +180,36 @@ bool Tuner::await(const Entrant &entrant, double seconds) {
   return false;
 }
 
+Expected<std::string> Tuner::check(const Entrant &entrant) {
+  // Far longer than a busy machine or a poor schedule explains.
+  constexpr double kPatience = 60, kSlowest = 1000;
+  std::optional<Watchdog> watchdog;
+  if (timer)
+    watchdog.emplace(kPatience + kSlowest * fallback->seconds,
+                     "the kernel of schedule \"" + entrant.fields +
+                         "\" does not end");
+  double before = getElapsed();
+  Expected<std::string> fault = arena->check(entrant.code.get().getEntry());
+  checkSeconds = getElapsed() - before;
+  return fault;
+}
+
 /// Whether a compiled entrant is fit to be timed.
 Expected<bool> Tuner::admit(Entrant &entrant) {
   const Compiled &code = entrant.code.get();
+  judged.insert(entrant.fields);
   std::string reason = StringRef(code.diagnostics).split('\n').first.str();
-  if (code.function && reason.empty()) {
-    double before = getElapsed();
-    if (Error error = arena->check(code.getEntry()).moveInto(reason))
+  if (code.function && !code.isSlow()) {
+    if (Error error = check(entrant).moveInto(reason))
       return makeError("with schedule \"{0}\": {1}", entrant.fields,
                        toString(std::move(error)));
-    checkSeconds = getElapsed() - before;
     if (reason.empty()) {
       admitted.push_back(&entrant);
       return true;
     }
-  } else if (!options.explains) {
-    // Spills are to be expected. A wrong result always gets its line.
-    reason.clear();
   }
   ++numRejected;
-  if (!reason.empty()) {
+  if (options.explains || !code.isSlow()) {
     bar.erase();
     os << "rejected: schedule=\"" << entrant.fields << "\" " << reason << "\n";
     os.flush();
@@ -244,7 +264,7 @@ Error Tuner::race(Entrants field, int rounds, Entrant *holder, double margin) {
   }
   Entrant *fastest = *std::ranges::max_element(field, {}, &Entrant::speedup);
   leader = fastest->speedup >= margin * holder->speedup ? fastest : holder;
-  if (field.size() == 1)
+  if (field.size() == 1 && !hadEntry)
     return Error::success();
 
   TuningEntry entry = task.entry;
@@ -252,7 +272,12 @@ Error Tuner::race(Entrants field, int rounds, Entrant *holder, double margin) {
   entry.microseconds = 1e6 * leader->seconds;
   entry.defaultMicroseconds = 1e6 * fallback->seconds;
   return TuningDatabase::record(
-      options.path, tilegemmGetDeviceInfo(options.device)->name, entry);
+      options.path, tilegemmGetDeviceInfo(options.device)->name, entry,
+      // Another tuner may have stored a schedule that this one has not seen.
+      [&](const TuningEntry &stored) {
+        return judged.contains(stored.schedule) ||
+               stored.getSpeedup() < entry.getSpeedup();
+      });
 }
 
 Error Tuner::runHeat(Entrants field) {
@@ -291,6 +316,7 @@ Error Tuner::open() {
                         .moveInto(arena))
     return error;
   admitted.push_back(fallback);
+  judged.insert(fallback->fields);
   if (*stored && await(**stored, kForever))
     if (Error error = admit(**stored).takeError())
       return error;
@@ -370,6 +396,9 @@ void Tuner::explain(const Entrant &entrant) {
 
 void Tuner::report() {
   bar.erase();
+  if (timer && admitted.size() == 1)
+    os << "note: for " << exec::formatShape(task.entry.sizes)
+       << ", no schedule but the default was timed; allow more seconds\n";
   os << (timer ? "tuned" : "checked")
      << formatv(": sizes={0} candidates={1} rejected={2} seconds={3:f1} ",
                 exec::formatShape(task.entry.sizes), admitted.size(),

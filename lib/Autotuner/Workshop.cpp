@@ -8,10 +8,11 @@ using namespace llvm;
 using namespace tilegemm;
 using namespace tilegemm::autotune;
 
-/// Leaves a core to the thread that keeps the GPU fed.
+/// Leaves a core to the thread that keeps the GPU fed. More than sixteen would
+/// only outrun it.
 static ThreadPoolStrategy chooseWidth() {
   unsigned cores = hardware_concurrency().compute_thread_count();
-  return hardware_concurrency(std::max(cores, 3U) - 1);
+  return hardware_concurrency(std::clamp(cores - 1, 2U, 16U));
 }
 
 Workshop::Workshop(std::string source, StringRef target,

@@ -20,9 +20,15 @@ namespace tilegemm::autotune {
 struct Compiled {
   /// Null if the compiler failed.
   exec::JitFunction function;
-  /// Its errors, or else its warnings, such as of a spill.
+  /// Its errors, or else its warnings.
   std::string diagnostics;
 
+  /// Whether ptxas spilled registers, or serialised its products.
+  bool isSlow() const {
+    return function &&
+           (diagnostics.find(" spills ") != std::string::npos ||
+            diagnostics.find("warning: ptxas: ") != std::string::npos);
+  }
   TileGemmEntry getEntry() const {
     return reinterpret_cast<TileGemmEntry>(function.get());
   }

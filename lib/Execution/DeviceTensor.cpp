@@ -141,13 +141,28 @@ Error DeviceTensor::store(const HostTensor &tensor) {
 
 Error DeviceTensor::poison() { return upload(makePoisonedImage()); }
 
-Expected<DeviceTensor::Contents> DeviceTensor::load() const {
-  HostTensor image = makeImage();
+Error DeviceTensor::copyFrom(const DeviceTensor &other) {
+  for (int64_t chunk = 0; chunk < numChunks; ++chunk)
+    if (Error error = toError(
+            tilegemmCopy(getDevice(), data() + getChunkOffset(chunk),
+                         other.data() + getChunkOffset(chunk), chunkBytes)))
+      return error;
+  return Error::success();
+}
+
+Error DeviceTensor::download(HostTensor &image) const {
   for (int64_t chunk = 0; chunk < numChunks; ++chunk)
     if (Error error =
             toError(tilegemmCopy(getDevice(), image.data(chunk * chunkBytes),
                                  data() + getChunkOffset(chunk), chunkBytes)))
       return error;
+  return Error::success();
+}
+
+Expected<DeviceTensor::Contents> DeviceTensor::load() const {
+  HostTensor image = makeImage();
+  if (Error error = download(image))
+    return error;
 
   ElementType type = placement.type;
   const Shape &shape = placement.shape;

@@ -41,6 +41,12 @@ public:
   /// Reads the first copy back.
   llvm::Expected<Contents> load() const;
 
+  /// For a tensor that is reset and compared many times. An image holds the
+  /// elements and the guards as they lie, and `other` has the same placement.
+  llvm::Error copyFrom(const DeviceTensor &other);
+  HostTensor makeImage() const;
+  llvm::Error download(HostTensor &image) const;
+
 private:
   struct Free {
     TileGemmDevice *device;
@@ -51,7 +57,6 @@ private:
   void planChunks();
   TileGemmDevice *getDevice() const { return memory.get_deleter().device; }
   int64_t getChunkOffset(int64_t chunk) const;
-  HostTensor makeImage() const;
   HostTensor makePoisonedImage() const;
   llvm::Error upload(const HostTensor &image);
 

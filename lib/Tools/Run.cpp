@@ -23,6 +23,7 @@
 #include "Tools/RunOptions.h"
 #include "Tools/Tools.h"
 #include "mlir/Parser/Parser.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/WithColor.h"
 
@@ -428,6 +429,9 @@ Error Launcher::compileCandidate(const CompileOptions &compileOptions) {
 
 Error Launcher::compile() {
   CompileOptions compileOptions = getCompileOptions();
+  // The tuner may have had nothing to store.
+  if (options.tune && !llvm::sys::fs::exists(options.tuning))
+    compileOptions.tuning.clear();
   if (options.tuning.empty())
     useTuningIfSound(findTuning(tilegemmGetDeviceInfo(device.get())->name),
                      compileOptions, &context);

@@ -210,15 +210,18 @@ Expected<TuningDatabase> TuningDatabase::open(StringRef path, StringRef gpu) {
   return result;
 }
 
-Error TuningDatabase::record(StringRef path, StringRef gpu,
-                             const TuningEntry &entry) {
-  return whileLocked(path, gpu, [&](TuningDatabase &database) {
+Error TuningDatabase::record(
+    StringRef path, StringRef gpu, const TuningEntry &entry,
+    function_ref<bool(const TuningEntry &)> supersedes) {
+  return whileLocked(path, gpu, [&](TuningDatabase &database) -> Error {
     auto place = std::ranges::lower_bound(database.entries, entry.getKey(), {},
                                           &TuningEntry::getKey);
-    if (place != database.entries.end() && place->getKey() == entry.getKey())
+    if (place == database.entries.end() || place->getKey() != entry.getKey())
+      database.entries.insert(place, entry);
+    else if (supersedes(*place))
       *place = entry;
     else
-      database.entries.insert(place, entry);
+      return Error::success();
     return writeOutputFile(path, [&](raw_ostream &os) { print(database, os); });
   });
 }

@@ -26,6 +26,7 @@ struct TuningEntry {
   /// With that schedule, and with the one that it replaces.
   double microseconds = 0, defaultMicroseconds = 0;
 
+  double getSpeedup() const { return defaultMicroseconds / microseconds; }
   auto getKey() const { return std::tie(target, product, sizes); }
 };
 
@@ -42,9 +43,11 @@ struct TuningDatabase {
   static llvm::Expected<TuningDatabase> open(llvm::StringRef path,
                                              llvm::StringRef gpu);
 
-  /// Adds `entry` to the file, in place of one with its key.
-  static llvm::Error record(llvm::StringRef path, llvm::StringRef gpu,
-                            const TuningEntry &entry);
+  /// Adds `entry` to the file, unless it has one with that key which
+  /// `supersedes` denies.
+  static llvm::Error
+  record(llvm::StringRef path, llvm::StringRef gpu, const TuningEntry &entry,
+         llvm::function_ref<bool(const TuningEntry &)> supersedes);
 };
 
 /// Where the user keeps the database of this model of GPU, which need not

@@ -5,7 +5,8 @@
 //
 // A kernel takes 10 us by its clock, or 4 if it has MOCK_FAST_THREADS threads.
 // One with MOCK_WRONG_THREADS clears byte MOCK_WRONG_BYTE of the third
-// allocation. MOCK_NAME is the GPUs' model.
+// allocation, and one with MOCK_REFUSED_THREADS does not start. MOCK_NAME is
+// the GPUs' model.
 //
 //===----------------------------------------------------------------------===//
 
@@ -177,6 +178,8 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function,
   ++mockLaunches;
   mockLastStream = config->hStream;
   mockLastThreads = (int)config->blockDimX;
+  if (mockLastThreads == getSetting("MOCK_REFUSED_THREADS"))
+    return CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
   *(capture ? capture : &now) +=
       mockLastThreads == getSetting("MOCK_FAST_THREADS") ? 4 : 10;
   if (mockLastThreads == getSetting("MOCK_WRONG_THREADS"))

@@ -110,6 +110,42 @@ def test_tuners_at_once_lose_nothing(database):
     ]
 
 
+def test_a_poorer_result_does_not_replace_another_tuners(database, monkeypatch):
+    monkeypatch.setenv("MOCK_FAST_THREADS", "0")
+    unlucky = start("--tune", "--tune-seconds=1000", SHAPE)
+    while not database.exists():
+        assert unlucky.poll() is None
+        time.sleep(0.05)
+    with database.with_suffix(".json.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        content = json.loads(database.read_text())
+        content["entries"][0] |= {"schedule": "stages = 3", "microseconds": 5}
+        database.write_text(json.dumps(content))
+    with pytest.raises(subprocess.TimeoutExpired):
+        unlucky.wait(5)
+    unlucky.kill()
+    finish(unlucky, -signal.SIGKILL)
+    assert read(database) == content["entries"]
+
+
+def test_a_stored_schedule_that_is_wrong_is_replaced(database, monkeypatch):
+    tune(SHAPE)
+    assert read(database)[0]["microseconds"] == 4
+    monkeypatch.setenv("MOCK_WRONG_THREADS", TWO_WARPGROUPS)
+    out, _ = tune(SHAPE, seconds=0.001)
+    assert "rejected: " in out
+    assert "no schedule but the default was timed" in out
+    assert read(database)[0]["microseconds"] == 10
+
+
+@pytest.mark.usefixtures("database")
+def test_a_candidate_that_cannot_start_is_passed_over(monkeypatch):
+    monkeypatch.setenv("MOCK_REFUSED_THREADS", TWO_WARPGROUPS)
+    out, _ = tune(SHAPE)
+    assert "launching kernel" in out
+    assert "time_us=10.000 default_us=10.000" in out
+
+
 def test_a_tuner_waits_for_the_lock(database):
     database.parent.mkdir()
     with database.with_suffix(".json.lock").open("w") as lock:

@@ -50,6 +50,10 @@ def format_options(**options: object) -> tuple[str, ...]:
 _is_batch_invariant = False
 
 
+def is_batch_invariant() -> bool:
+    return _is_batch_invariant
+
+
 def set_batch_invariant(enabled: bool) -> bool:
     """Gives each row of every later product the same bits whatever M is.
 

@@ -43,6 +43,8 @@ class Tuned:
     schedule: str
     microseconds: float
     default_microseconds: float
+    #: The schedules that were timed, the default among them.
+    candidates: int
 
 
 @dataclass(frozen=True)
@@ -73,13 +75,16 @@ def _format_input(call: Call, view: View) -> str:
 
 
 @contextmanager
-def _observe() -> Iterator[dict[_Job, None]]:
-    jobs: dict[_Job, None] = {}
+def _observe() -> Iterator[dict[object, _Job]]:
+    jobs: dict[object, _Job] = {}
 
     def note(call: Call) -> None:
         inputs = [f"input={_format_input(call, view)}" for view in call.views]
         flags = tuple(f"--{each}" for each in (*call.source.options, *inputs))
-        jobs[_Job(call.source, call.tensors[0].gpu, flags)] = None
+        job = _Job(call.source, call.tensors[0].gpu, flags)
+        # Calls that differ only in strides and offsets share their entries.
+        sizes = tuple(flag.partition(",strides=")[0] for flag in flags)
+        jobs.setdefault((job.source, job.gpu, sizes), job)
 
     _runtime.observers.append(note)
     # A call that has a plan would pass unseen.
@@ -145,6 +150,7 @@ def _parse(lines: str) -> Iterator[Tuned]:
                 fields["schedule"],
                 float(fields["time_us"]),
                 float(fields["default_us"]),
+                int(fields["candidates"]),
             )
 
 
@@ -179,7 +185,7 @@ def tune(
         function(*args, **kwargs)
 
     found: list[Tuned] = []
-    for job in jobs:
+    for job in jobs.values():
         if job.gpu is None:
             raise ValueError("tune needs arrays on a GPU; the simulator has no speed")
         if "--batch-invariant=true" in job.flags:

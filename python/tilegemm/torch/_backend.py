@@ -12,6 +12,7 @@ from torch._inductor.custom_graph_pass import CustomGraphPass, get_hash_for_file
 from torch.fx import Graph, GraphModule, Node
 
 import tilegemm
+from tilegemm._runtime import is_batch_invariant
 from tilegemm.torch._emit import emit
 from tilegemm.torch._fused import fused, load
 from tilegemm.torch._regions import (
@@ -38,6 +39,11 @@ def compile_graph(
     mode: str,
     options: Mapping[str, object],
 ) -> object:
+    if is_batch_invariant():
+        _log.warning(
+            "torch.compile is not batch-invariant: what is fused, and what Inductor "
+            "multiplies itself, depends on the sizes"
+        )
     # Our kernels take any alignment, so Inductor need not pad their operands.
     settings = {"shape_padding": False, **list_mode_options(mode), **options}
     users_pass = settings.get(_HOOK, getattr(config, _HOOK))

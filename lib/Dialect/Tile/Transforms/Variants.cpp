@@ -30,7 +30,7 @@ findEntries(GemmOp gemm, const TuningDatabase &database, const Target &target) {
         llvm::equal(sizes, entry.sizes, fits))
       entries.push_back(&entry);
   std::ranges::sort(entries, {}, [](const TuningEntry *entry) {
-    return std::pair(entry->microseconds / entry->defaultMicroseconds, entry);
+    return std::pair(-entry->getSpeedup(), entry);
   });
   return entries;
 }
