@@ -84,7 +84,7 @@ private:
 
   Error open();
   Error race(Entrants field, int rounds, Entrant *holder, double margin);
-  Error runHeat(Entrants field);
+  Error runHeat(const Entrants &field);
   Error runFinal();
 
   void showProgress();
@@ -280,7 +280,7 @@ Error Tuner::race(Entrants field, int rounds, Entrant *holder, double margin) {
       });
 }
 
-Error Tuner::runHeat(Entrants field) {
+Error Tuner::runHeat(const Entrants &field) {
   if (timer)
     if (Error error = race(field, kHeatRounds, leader, kHeatMargin))
       return error;

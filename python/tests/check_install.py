@@ -8,11 +8,13 @@ from pathlib import Path
 import numpy as np
 
 import tilegemm
+from tilegemm._tuning import _GEMM_RUN
 
 package = Path(tilegemm.__file__).parent
 assert package.is_relative_to(sys.prefix), package
 assert tilegemm.__version__ == importlib.metadata.version("tilegemm")
 assert (package.parent / "nvidia/cu13/bin/ptxas").exists()
+assert _GEMM_RUN.samefile(package / "bin/gemm-run")
 
 program = tilegemm.compile(Path("matmul.mlir").read_text(), target="sm_90a")
 assert "wgmma.mma_async" in program.ptx

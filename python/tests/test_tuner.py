@@ -11,7 +11,7 @@ import pytest
 from support import run_python
 
 import tilegemm
-from tilegemm._tuning import _GEMM_RUN
+from tilegemm._tuning import _GEMM_RUN, _observe
 
 # The default at these sizes has one warpgroup beside the producer, and the next
 # best have two.
@@ -215,6 +215,17 @@ def test_python_names_a_damaged_database(database):
     assert str(database) in run_scenario("runs_the_default_kernel")
     process = run_python("import mock_gpu; mock_gpu.tuning_takes_effect()")
     assert f"TuningError: cannot use the tuning database '{database}'" in process.stderr
+
+
+def test_calls_are_seen_in_compiled_graphs_and_gradients():
+    torch = pytest.importorskip("torch")
+    x, weight = torch.randn(5, 24), torch.randn(16, 24, requires_grad=True)
+    compiled = torch.compile(lambda x: (x @ weight.T).relu(), backend="tilegemm")
+    with _observe() as jobs:
+        compiled(x).sum().backward()
+        tilegemm.linear(x, weight).sum().backward()
+    factors = [job.flags[0].partition(",")[0] for job in jobs.values()]
+    assert factors == ["--input=5x24", "--input=16x5"] * 2
 
 
 def test_bad_arguments():
