@@ -219,6 +219,7 @@ def test_python_names_a_damaged_database(database):
 
 def test_calls_are_seen_in_compiled_graphs_and_gradients():
     torch = pytest.importorskip("torch")
+    pytest.importorskip("tilegemm.torch")
     x, weight = torch.randn(5, 24), torch.randn(16, 24, requires_grad=True)
     compiled = torch.compile(lambda x: (x @ weight.T).relu(), backend="tilegemm")
     with _observe() as jobs:

@@ -119,7 +119,10 @@ static Value applyFormula(ImplicitLocOpBuilder &b, Operation *op,
       .Case([&](math::ExpOp) { return buildExp(x, grade); })
       .Case([&](math::Exp2Op) { return buildExp2(x, grade); })
       .Case([&](math::LogOp) { return buildLog(x, grade); })
-      .Case([&](math::SqrtOp) { return buildSqrt(x, grade); })
+      .Case([&](math::SqrtOp) {
+        // A root must round rightly, and some of f16 lie within 2^-25 of a tie.
+        return buildSqrt(x, type.isF16() && !approximate ? Grade::F32 : grade);
+      })
       .Case([&](math::RsqrtOp) { return buildRsqrt(x, grade); })
       .Case([&](math::ErfOp) { return buildErf(x, grade); })
       .Case([&](math::TanhOp) {

@@ -131,7 +131,7 @@ FORMULAS = [
     unary("exp", math.exp, ulps(3)),
     unary("exp2", math.exp2, ulps(2)),
     unary("log", logarithm(math.log), ulps(2)),
-    unary("sqrt", math.sqrt, ulps(1)),
+    unary("sqrt", math.sqrt, 1 if BITS >= 24 else EXACT),
     unary("rsqrt", lambda x: divide(1, math.sqrt(x)), ulps(2)),
     unary("tanh", math.tanh, ulps(3)),
     unary("erf", math.erf, ulps(3)),
