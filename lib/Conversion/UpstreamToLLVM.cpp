@@ -45,6 +45,9 @@ LogicalResult tile::convertToLLVM(Operation *op,
   // NVGPU ops take their registers as vectors of rank 2.
   vector::populateVectorBroadcastLoweringPatterns(patterns);
   vector::populateVectorFromElementsUnrollPatterns(patterns);
+  // The canonicaliser makes these of a repacking that keeps the order.
+  vector::populateVectorShapeCastLoweringPatterns(patterns);
+  vector::populateVectorInsertExtractStridedSliceTransforms(patterns);
   populateVectorToLLVMConversionPatterns(converter, patterns);
   LLVMConversionTarget target(*context);
   target.addLegalDialect<NVVM::NVVMDialect>();

@@ -15,6 +15,18 @@ gpu.module @kernels {
     llvm.return %second : vector<2xf16>
   }
 
+  // CHECK-LABEL: @reshapes
+  //   CHECK-NOT: vector.
+  //       CHECK: llvm.return
+  llvm.func @reshapes(%x: vector<4xf32>) -> vector<4xf32> {
+    %column = vector.shape_cast %x : vector<4xf32> to vector<4x1xf32>
+    %doubled = arith.addf %column, %column : vector<4x1xf32>
+    %square = vector.shape_cast %doubled : vector<4x1xf32> to vector<2x2xf32>
+    %again = arith.addf %square, %square : vector<2x2xf32>
+    %flat = vector.shape_cast %again : vector<2x2xf32> to vector<4xf32>
+    llvm.return %flat : vector<4xf32>
+  }
+
   // CHECK-LABEL: @pins
   //  CHECK-NEXT: llvm.inline_asm has_side_effects{{.*}} "", "=f,0" %arg0
   //  CHECK-NEXT: llvm.inline_asm has_side_effects{{.*}} "", "=r,0" %arg1
