@@ -8,6 +8,7 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 
+#include <atomic>
 #include <cstring>
 
 using namespace llvm;
@@ -21,20 +22,24 @@ constexpr int64_t kMaxRotatedBytes = int64_t{4} << 30;
 constexpr double kTurnSeconds = 1e-3;
 
 /// Drawing all of a large tensor would take much of the tuner's time.
-static HostTensor draw(const CallPlan &plan, size_t index, DataKind kind) {
+static Error draw(DeviceTensor &tensor, size_t index, DataKind kind) {
   // A prime, so that no two rows or tiles nearby are alike.
   constexpr int64_t kPeriod = 1048573;
-  const Placement &placement = plan.tensors[index];
+  const Placement &placement = tensor.getPlacement();
   if (placement.scalar)
-    return getScalarTensor(placement);
-  HostTensor tensor(placement.type, placement.shape);
-  HostTensor drawn =
-      drawTensor(placement.type, {std::min(tensor.size(), kPeriod)}, kind,
-                 /*seed=*/0, index);
-  parallelForRanges(tensor.size(), kPeriod, [&](int64_t begin, int64_t end) {
-    std::copy(drawn.data(), drawn.data(end - begin), tensor.data(begin));
+    return tensor.store(getScalarTensor(placement));
+  return tensor.fill(drawTensor(placement.type,
+                                {std::min(placement.getSpan(), kPeriod)}, kind,
+                                /*seed=*/0, index));
+}
+
+static bool areEqual(const HostTensor &lhs, const HostTensor &rhs) {
+  std::atomic<bool> isEqual = true;
+  parallelForRanges(lhs.getByteSize(), 1 << 22, [&](int64_t begin, int64_t end) {
+    if (std::memcmp(lhs.data() + begin, rhs.data() + begin, end - begin) != 0)
+      isEqual = false;
   });
-  return tensor;
+  return isEqual;
 }
 
 Expected<Arena> Arena::create(TileGemmDevice *device, GpuTimer *timer,
@@ -73,7 +78,7 @@ Error Arena::prepareChecks(ArrayRef<unsigned> written,
     return error;
   for (unsigned index : read)
     if (Error error =
-            (*checked)[index].store(draw(plan, index, DataKind::Integers)))
+            draw((*checked)[index], index, DataKind::Integers))
       return error;
   for (unsigned index : written) {
     Expected<DeviceTensor> start =
@@ -105,7 +110,7 @@ Error Arena::prepareRaces(ArrayRef<unsigned> read) {
     return error;
   for (unsigned index : read)
     if (Error error =
-            (*timed)[index].store(draw(plan, index, DataKind::Normal)))
+            draw((*timed)[index], index, DataKind::Normal))
       return error;
   return Error::success();
 }
@@ -141,8 +146,7 @@ Expected<std::string> Arena::check(TileGemmEntry entry) {
     const DeviceTensor &tensor = (*checked)[output.index];
     if (Error error = tensor.download(output.observed))
       return error;
-    if (std::memcmp(output.observed.data(), output.expected.data(),
-                    output.expected.getByteSize()) == 0)
+    if (areEqual(output.observed, output.expected))
       continue;
     Expected<DeviceTensor::Contents> result = tensor.load();
     if (!result)

@@ -21,6 +21,8 @@ using namespace tilegemm::exec;
 static constexpr int64_t kGuardBytes = 1024;
 /// A narrower gap is cheaper to copy than to skip.
 static constexpr int64_t kWideGapBytes = 1 << 16;
+/// More poison than this is made by copies on the device.
+static constexpr int64_t kPoisonBytes = 1 << 18;
 
 DLTensor exec::toDLTensor(const Placement &placement, TileGemmDevice *device,
                           void *data) {
@@ -108,24 +110,19 @@ HostTensor DeviceTensor::makeImage() const {
   return HostTensor(TILEGEMM_I8, {numChunks, chunkBytes});
 }
 
-HostTensor DeviceTensor::makePoisonedImage() const {
-  HostTensor image = makeImage();
-  parallelForRanges(image.size(), 1 << 21, [&](int64_t begin, int64_t end) {
-    std::fill(image.data(begin), image.data(end), getPoison(placement.type));
+static HostTensor makePoison(ElementType type, int64_t bytes) {
+  HostTensor poison(TILEGEMM_I8, {bytes});
+  parallelForRanges(bytes, 1 << 21, [&](int64_t begin, int64_t end) {
+    std::fill(poison.data(begin), poison.data(end), getPoison(type));
   });
-  return image;
+  return poison;
 }
 
-Error DeviceTensor::upload(const HostTensor &image) {
-  for (int64_t chunk = 0; chunk < numChunks; ++chunk)
-    if (Error error =
-            toError(tilegemmCopy(getDevice(), data() + getChunkOffset(chunk),
-                                 image.data(chunk * chunkBytes), chunkBytes)))
-      return error;
-  for (int64_t done = 1; done < copies; done *= 2)
-    if (Error error = toError(
-            tilegemmCopy(getDevice(), memory.get() + done * pitch, memory.get(),
-                         std::min(done, copies - done) * pitch)))
+/// Continues the first `period` bytes at `start` until there are `bytes`.
+Error DeviceTensor::repeat(std::byte *start, int64_t period, int64_t bytes) {
+  for (int64_t done = period; done < bytes; done *= 2)
+    if (Error error = toError(tilegemmCopy(getDevice(), start + done, start,
+                                           std::min(done, bytes - done))))
       return error;
   return Error::success();
 }
@@ -133,13 +130,41 @@ Error DeviceTensor::upload(const HostTensor &image) {
 Error DeviceTensor::store(const HostTensor &tensor) {
   assert(tensor.getShape() == ArrayRef(placement.shape) &&
          tensor.getType() == placement.type && "a different tensor");
-  HostTensor image = makePoisonedImage();
+  HostTensor image = makePoison(placement.type, numChunks * chunkBytes);
   copyStrided(placement.type, placement.shape, image.data(kGuardBytes),
               imageStrides, tensor.data(), getCompactStrides(placement.shape));
-  return upload(image);
+  for (int64_t chunk = 0; chunk < numChunks; ++chunk)
+    if (Error error =
+            toError(tilegemmCopy(getDevice(), data() + getChunkOffset(chunk),
+                                 image.data(chunk * chunkBytes), chunkBytes)))
+      return error;
+  return repeat(memory.get(), pitch, copies * pitch);
 }
 
-Error DeviceTensor::poison() { return upload(makePoisonedImage()); }
+Error DeviceTensor::poison() {
+  return fill(makePoison(placement.type, kPoisonBytes));
+}
+
+Error DeviceTensor::fill(const HostTensor &pattern) {
+  HostTensor guard = makePoison(placement.type, kGuardBytes);
+  int64_t bytes = chunkBytes - 2 * kGuardBytes, period = pattern.getByteSize();
+  for (int64_t chunk = 0; chunk < numChunks; ++chunk) {
+    std::byte *start = data() + getChunkOffset(chunk) + kGuardBytes;
+    for (std::byte *edge : {start - kGuardBytes, start + bytes})
+      if (Error error = toError(
+              tilegemmCopy(getDevice(), edge, guard.data(), kGuardBytes)))
+        return error;
+    // Chunks take different parts of the pattern, where it has several.
+    int64_t head = std::min(bytes, period);
+    int64_t part = head == 0 ? 0 : chunk % (period / head);
+    if (Error error = toError(tilegemmCopy(getDevice(), start,
+                                           pattern.data() + part * head, head)))
+      return error;
+    if (Error error = repeat(start, head, bytes))
+      return error;
+  }
+  return repeat(memory.get(), pitch, copies * pitch);
+}
 
 Error DeviceTensor::copyFrom(const DeviceTensor &other) {
   for (int64_t chunk = 0; chunk < numChunks; ++chunk)

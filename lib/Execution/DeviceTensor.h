@@ -31,6 +31,9 @@ public:
   llvm::Error store(const HostTensor &tensor);
   /// The same with poison for the elements.
   llvm::Error poison();
+  /// Repeats `pattern` through the memory between the guards, narrow gaps
+  /// included. The device does the work, so a large tensor takes no longer.
+  llvm::Error fill(const HostTensor &pattern);
 
   struct Contents {
     HostTensor elements;
@@ -57,8 +60,7 @@ private:
   void planChunks();
   TileGemmDevice *getDevice() const { return memory.get_deleter().device; }
   int64_t getChunkOffset(int64_t chunk) const;
-  HostTensor makePoisonedImage() const;
-  llvm::Error upload(const HostTensor &image);
+  llvm::Error repeat(std::byte *start, int64_t period, int64_t bytes);
 
   Placement placement;
   std::unique_ptr<std::byte, Free> memory;
