@@ -17,7 +17,7 @@ constexpr StringLiteral kOptionalPasses[] = {
     "tile-stage-stores",        "tile-merge-mma",     "tile-fit-swizzles",
     "tile-specialize-warps",    "tile-hoist-loads",   "tile-pipeline-loops",
     "tile-overlap-mma",         "tile-hint-eviction", "tile-form-teams",
-    "tile-start-early"};
+    "tile-defer-stores",        "tile-split-launch",  "tile-start-early"};
 
 namespace {
 /// Stands where a pipeline could not be built, since a builder cannot fail.
@@ -98,6 +98,7 @@ void tilegemm::buildGemmToNVVMPipeline(OpPassManager &passes,
 
   buildGemmToTilePipeline(passes, options);
   passes.addPass(createPrepareOperandsPass());
+  addOptional(createSplitLaunchPass());
   passes.addPass(createShareLaunchesPass());
   addOptional(createSimplifyBroadcastsPass());
   passes.addPass(createDistributeWorkPass());
@@ -121,6 +122,7 @@ void tilegemm::buildGemmToNVVMPipeline(OpPassManager &passes,
   addOptional(createHoistLoadsPass());
   addOptional(createPipelineLoopsPass());
   addOptional(createOverlapMmaPass());
+  addOptional(createDeferStoresPass());
   // Not sooner: it would unroll a loop of one iteration before it had a ring.
   addCleanUp(passes);
   passes.addPass(createLowerRingsPass());

@@ -105,12 +105,8 @@ Operands tilegemm::getStagedOperands(MmaKind kind, Operands operands) {
 
 int64_t tilegemm::getClusterDepth(const Schedule &schedule,
                                   const Target &target) {
-  int64_t room = target.has(kTma) ? kMaxClusterSize : 1;
-  int64_t depth =
-      std::max<int64_t>(room / schedule.cluster[0] / schedule.cluster[1], 1);
-  while (schedule.split % depth != 0)
-    --depth;
-  return depth;
+  int64_t blocks = schedule.cluster[0] * schedule.cluster[1] * schedule.split;
+  return target.has(kTma) && blocks <= kMaxClusterSize ? schedule.split : 1;
 }
 
 Fragment tilegemm::getClusterShare(const Fragment &sums, int64_t depth,

@@ -107,8 +107,8 @@ tile::BufferType getStagingBuffer(TileShape shape, mlir::Type elementType,
 /// The operands as they reach shared memory: repacked where `kind` needs that.
 Operands getStagedOperands(tile::MmaKind kind, Operands operands);
 
-/// How many of the parts of `split` are added within a cluster: the largest
-/// divisor for which that has room. The rest meet in the workspace.
+/// How many parts of K are added within a cluster: all of a `split` for which
+/// that has room. Otherwise 1, and they meet in the workspace.
 int64_t getClusterDepth(const Schedule &schedule, const Target &target);
 
 /// The columns of `sums` that one of `depth` blocks finishes.

@@ -69,7 +69,17 @@ static void moveBody(Operation *from, ThreadBuilder &b) {
 
 static void lowerElect(ElectOp elect) {
   ThreadBuilder b(elect, OpBuilder(elect));
-  buildIf(b, b.getThread().equals(0), [&] { moveBody(elect, b); });
+  auto body = [&] { moveBody(elect, b); };
+  // elect.sync picks the same thread each time. After any other choice, ptxas
+  // puts each TMA copy in a loop over the warp's active threads. But it takes
+  // registers, which kernels with their operands in them do not have.
+  ScheduleAttr schedule = b.getLaunch().getScheduleAttr();
+  if (schedule && schedule.getMma() == MmaKind::Wgmma)
+    buildIf(b, b.getGroup(kWarpThreads).equals(0), [&] {
+      buildIf(b, NVVM::ElectSyncOp::create(b, b.getI1Type(), Value()), body);
+    });
+  else
+    buildIf(b, b.getThread().equals(0), body);
   elect.erase();
 }
 

@@ -12,8 +12,6 @@
 
 #include "Conversion/TileToThreads/Wgmma.h"
 
-#include "mlir/IR/Matchers.h"
-
 using namespace mlir;
 using namespace tilegemm;
 using namespace tilegemm::tile;
@@ -90,12 +88,6 @@ static Type getExactType(Type type, bool isUnsigned) {
   if (type.isInteger())
     return b.getIntegerType(8, /*isSigned=*/!isUnsigned);
   return type.isF32() ? b.getTF32Type() : type;
-}
-
-static bool isZeros(Value tile) {
-  auto fill = tile.getDefiningOp<FillOp>();
-  return fill && (matchPattern(fill.getValue(), m_PosZeroFloat()) ||
-                  matchPattern(fill.getValue(), m_Zero()));
 }
 
 SmallVector<Value> tile::buildWgmma(ThreadBuilder &b, MmaOp op,

@@ -59,6 +59,12 @@ Value buildZeros(ImplicitLocOpBuilder &b, Type tileType) {
   return FillOp::create(b, tileType, zero);
 }
 
+bool isZeros(Value tile) {
+  auto fill = tile.getDefiningOp<FillOp>();
+  return fill && (matchPattern(fill.getValue(), m_PosZeroFloat()) ||
+                  matchPattern(fill.getValue(), m_Zero()));
+}
+
 Value buildMap(ImplicitLocOpBuilder &b, ValueRange tiles,
                function_ref<Value(ValueRange)> body) {
   auto first = cast<RankedTensorType>(tiles.front().getType());
@@ -71,6 +77,21 @@ Value buildMap(ImplicitLocOpBuilder &b, ValueRange tiles,
   YieldOp::create(b, element);
   map.getResult(0).setType(first.clone(element.getType()));
   return map.getResult(0);
+}
+
+Value buildAdd(ImplicitLocOpBuilder &b, Value lhs, Value rhs) {
+  if (lhs.getType().isInteger())
+    return arith::AddIOp::create(b, lhs, rhs);
+  return arith::AddFOp::create(b, lhs, rhs);
+}
+
+Value buildSum(ImplicitLocOpBuilder &b, ValueRange tiles) {
+  return buildMap(b, tiles, [&](ValueRange terms) {
+    Value total = terms.front();
+    for (Value term : terms.drop_front())
+      total = buildAdd(b, total, term);
+    return total;
+  });
 }
 
 Value roundToTF32(ImplicitLocOpBuilder &b, Value tile) {

@@ -35,9 +35,15 @@ mlir::Value allocateBuffers(mlir::Operation *op, BufferType type,
                             int64_t count);
 
 mlir::Value buildZeros(mlir::ImplicitLocOpBuilder &b, mlir::Type tileType);
+bool isZeros(mlir::Value tile);
 /// Maps `tiles` to one tile, with the element that `body` builds from theirs.
 mlir::Value buildMap(mlir::ImplicitLocOpBuilder &b, mlir::ValueRange tiles,
                      llvm::function_ref<mlir::Value(mlir::ValueRange)> body);
+/// `lhs + rhs`, for integers or floats.
+mlir::Value buildAdd(mlir::ImplicitLocOpBuilder &b, mlir::Value lhs,
+                     mlir::Value rhs);
+/// Adds `tiles`, from the first to the last.
+mlir::Value buildSum(mlir::ImplicitLocOpBuilder &b, mlir::ValueRange tiles);
 /// Prepares an f32 tile so that tensor cores take its nearest tf32 values.
 mlir::Value roundToTF32(mlir::ImplicitLocOpBuilder &b, mlir::Value tile);
 

@@ -4,6 +4,7 @@ add_tilegemm_library(TileGemmTransforms MLIR
   Builders.cpp
   ControlFlow.cpp
   CreateLoops.cpp
+  DeferStores.cpp
   Describe.cpp
   DistributeWork.cpp
   FitSwizzles.cpp
@@ -23,11 +24,13 @@ add_tilegemm_library(TileGemmTransforms MLIR
   PrepareOperands.cpp
   Prologues.cpp
   PromoteToShared.cpp
+  Registers.cpp
   ScatterJoins.cpp
   SelectSchedule.cpp
   SharedSum.cpp
   SimplifyBroadcasts.cpp
   SpecializeWarps.cpp
+  SplitLaunch.cpp
   StageStores.cpp
   SubtileEpilogue.cpp
   Variants.cpp

@@ -249,9 +249,7 @@ static SmallVector<Value> accumulate(ImplicitLocOpBuilder &b, GemmOp gemm,
   if (!promotes)
     return sums;
   for (auto [sum, total] : llvm::zip_equal(sums, totals))
-    sum = buildMap(b, {total, sum}, [&](ValueRange parts) {
-      return arith::AddFOp::create(b, parts[0], parts[1]);
-    });
+    sum = buildSum(b, {total, sum});
   return sums;
 }
 

@@ -12,11 +12,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Dialect/Tile/Transforms/Broadcasts.h"
 #include "Dialect/Tile/Transforms/Builders.h"
-#include "Target/Resources.h"
+#include "Dialect/Tile/Transforms/Registers.h"
 
-#include "mlir/Transforms/RegionUtils.h"
 #include "tilegemm/Dialect/Tile/Transforms/Passes.h"
 
 namespace tilegemm::tile {
@@ -32,49 +30,6 @@ using namespace tilegemm::tile;
 constexpr int64_t kWorkingRegisters = 56;
 /// More loads of single elements than this would spill their addresses.
 constexpr int64_t kMostNarrowLoads = 8;
-constexpr int64_t kRegisterBytes = 4;
-
-/// The registers that a thread needs for `tile`; 0 if it is something else.
-static int64_t countRegisters(Value tile) {
-  auto type = dyn_cast<RankedTensorType>(tile.getType());
-  if (!type || !type.getEncoding())
-    return 0;
-  Fragment fragment = getFragment(type);
-  int64_t together = kRegisterBytes;
-  if (auto load = tile.getDefiningOp<LoadOp>()) {
-    for (int dim : getBroadcastDims(load.getMatrix()))
-      fragment = fragment.reduce(dim);
-    // Values that arrive one by one do not share a register.
-    std::optional<int> dim = getAlignedDim(load.getMatrix(), load.getIndices());
-    together = dim ? fragment.runs(*dim, kRegisterBytes).length : 1;
-  }
-  return fragment.values().size() *
-         std::max(getElementBytes(type), kRegisterBytes / together) /
-         kRegisterBytes;
-}
-
-/// The registers that nothing needs while `loop` runs.
-static int64_t countSpareRegisters(scf::ForOp loop) {
-  // Elsewhere, spare registers hide loads by making room for another block.
-  auto launch = loop->getParentOfType<LaunchOp>();
-  if (!launch.getPersistent())
-    return 0;
-  int64_t spare = getRegistersAtLaunch(getThreadGroup(launch).count);
-  if (auto role = loop->getParentOfType<RoleOp>(); role && role.getRegisters())
-    spare = static_cast<int64_t>(*role.getRegisters());
-
-  // A sum is updated in place, so it counts only as the loop's result.
-  SetVector<Value> live(llvm::from_range, loop.getResults());
-  getUsedValuesDefinedAbove(loop.getRegion(), live);
-  loop.getBody()->walk([&](Operation *op) {
-    if (!isa<MmaOp>(op) &&
-        !llvm::all_of(op->getUsers(), llvm::IsaPred<scf::YieldOp>))
-      live.insert_range(op->getResults());
-  });
-  for (Value value : live)
-    spare -= countRegisters(value);
-  return std::max<int64_t>(spare - kWorkingRegisters, 0);
-}
 
 /// The registers that are free again once `map` is done with its subtile.
 static int64_t countFreedRegisters(MapOp map) {
@@ -107,7 +62,9 @@ static void hoistLoadsAfter(scf::ForOp loop) {
     /// The registers that have become available above `op`, in all.
     int64_t registers;
   };
-  SmallVector<Point> points = {{loop, countSpareRegisters(loop)}};
+  SmallVector<Point> points = {
+      {loop,
+       std::max<int64_t>(countSpareRegisters(loop) - kWorkingRegisters, 0)}};
   int64_t available = points.front().registers, needed = 0;
   for (Operation &op : llvm::make_early_inc_range(llvm::make_range(
            std::next(loop->getIterator()), loop->getBlock()->end()))) {

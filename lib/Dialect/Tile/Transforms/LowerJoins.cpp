@@ -31,12 +31,6 @@ using namespace mlir;
 using namespace tilegemm;
 using namespace tilegemm::tile;
 
-static Value add(ImplicitLocOpBuilder &b, Value lhs, Value rhs) {
-  if (lhs.getType().isInteger())
-    return arith::AddIOp::create(b, lhs, rhs);
-  return arith::AddFOp::create(b, lhs, rhs);
-}
-
 /// Moves the body of `join` to `b`, where it takes `sums`.
 static void inlineBody(ImplicitLocOpBuilder &b, Operation *join,
                        ValueRange sums) {
@@ -164,7 +158,7 @@ Value ClusterExchange::addShares(Int rank, size_t sum) {
         next = select(rank < part, next, others[part]);
       if (part < owners)
         next = select(rank.equals(part), elements[part], next);
-      total = add(b, total, next);
+      total = buildAdd(b, total, next);
     }
     return total;
   });
@@ -252,8 +246,7 @@ static ValueRange addParts(ImplicitLocOpBuilder &b, JoinOp join, Int others) {
   auto addNext = [&](OpBuilder &, Location, Value added, ValueRange totals) {
     SmallVector<Value> sums = unstash(others - 1 - added);
     for (auto [sum, total] : llvm::zip_equal(sums, totals))
-      sum = buildMap(b, {total, sum},
-                     [&](ValueRange x) { return add(b, x[0], x[1]); });
+      sum = buildSum(b, {total, sum});
     scf::YieldOp::create(b, sums);
   };
   return scf::ForOp::create(b, zero, others, one, finalPart, addNext)

@@ -38,6 +38,7 @@ public:
       : slots(slots), slotVariable(declare(b, 0)),
         parityVariable(declare(b, parity)) {}
 
+  int64_t getSlots() const { return slots; }
   Int slot(ImplicitLocOpBuilder &b) const { return load(b, slotVariable); }
   Int parity(ImplicitLocOpBuilder &b) const { return load(b, parityVariable); }
 
@@ -97,6 +98,9 @@ public:
   void wait(ImplicitLocOpBuilder &b, RingWaitOp op) const;
   void release(ImplicitLocOpBuilder &b) const;
   void skip(ImplicitLocOpBuilder &b, Value count) const;
+  /// Waits until every slot has been released.
+  void drain(ImplicitLocOpBuilder &b) const;
+  bool hasPeers() const { return use.hasPeers(); }
 
 private:
   bool usesMBarriers() const { return use.kind == CopyKind::Tma; }
@@ -243,6 +247,42 @@ void RingLowering::skip(ImplicitLocOpBuilder &b, Value count) const {
   released.advance(b, count);
 }
 
+void RingLowering::drain(ImplicitLocOpBuilder &b) const {
+  for (int64_t left = acquired.getSlots(); left > 0; --left) {
+    Value slot = acquired.slot(b);
+    MBarrierWaitOp::create(b, empty, slot, acquired.parity(b));
+    acquired.advance(b);
+  }
+}
+
+/// The thread of a role that makes all acquires of `ring`; or null.
+static ElectOp findProducer(RingAllocOp ring) {
+  SetVector<ElectOp> producers;
+  for (Operation *op : ring->getUsers())
+    if (isa<RingAcquireOp>(op))
+      producers.insert(op->getParentOfType<ElectOp>());
+  ElectOp only = producers.size() == 1 ? producers.front() : nullptr;
+  return only && isa<RoleOp>(only->getParentOp()) ? only : nullptr;
+}
+
+/// No block may exit while a peer can still signal its barriers. A producer can
+/// wait for the last signals, which spares the cluster a barrier and its fence.
+static void outlivePeers(LaunchOp launch, ArrayRef<RingAllocOp> rings,
+                         ArrayRef<RingLowering> lowerings) {
+  auto b = ImplicitLocOpBuilder::atBlockEnd(launch.getLoc(), launch.getBody());
+  for (auto [ring, lowering] : llvm::zip_equal(rings, lowerings)) {
+    if (!lowering.hasPeers())
+      continue;
+    ElectOp producer = findProducer(ring);
+    b.setInsertionPointToEnd(producer ? producer.getBody() : launch.getBody());
+    if (!producer) {
+      SyncOp::create(b, /*cluster=*/true);
+      return;
+    }
+    lowering.drain(b);
+  }
+}
+
 static void lower(RingAllocOp ring, const RingLowering &lowering) {
   for (Operation *op : llvm::to_vector(ring->getUsers())) {
     ImplicitLocOpBuilder b(op->getLoc(), op);
@@ -276,11 +316,7 @@ static LogicalResult lowerRings(LaunchOp launch) {
   }
   if (hasMBarriers)
     SyncOp::create(b, /*cluster=*/hasPeers);
-  // No block may exit while a peer can still signal its barriers.
-  if (hasPeers) {
-    b.setInsertionPointToEnd(launch.getBody());
-    SyncOp::create(b, /*cluster=*/true);
-  }
+  outlivePeers(launch, rings, lowerings);
   for (auto [ring, lowering] : llvm::zip_equal(rings, lowerings)) {
     lower(ring, lowering);
     ring.erase();

@@ -76,6 +76,24 @@ static Value hasIterations(ImplicitLocOpBuilder &b, scf::ForOp loop) {
 // Asynchronous products
 //===----------------------------------------------------------------------===//
 
+/// Takes the first step out of a loop that surely has a second. Its products
+/// then start from zeros, which spares the threads clearing the sums.
+static void peelFirstStep(scf::ForOp loop) {
+  std::optional<APInt> steps = loop.getStaticTripCount();
+  if (!steps || steps->ule(1) || !llvm::all_of(loop.getInitArgs(), isZeros))
+    return;
+  ImplicitLocOpBuilder b(loop.getLoc(), loop);
+  IRMapping mapping;
+  mapping.map(loop.getInductionVar(), loop.getLowerBound());
+  mapping.map(loop.getRegionIterArgs(), loop.getInitArgs());
+  for (Operation &op : loop.getBody()->without_terminator())
+    b.clone(op, mapping);
+  loop.setLowerBound(Int(b, loop.getLowerBound()) + loop.getStep());
+  for (auto [init, sum] :
+       llvm::zip_equal(loop.getInitArgsMutable(), loop.getYieldedValues()))
+    init.set(mapping.lookupOrDefault(sum));
+}
+
 static void overlapAsync(Reader reader) {
   auto [loop, wait, release] = reader;
   auto ring = wait.getRing().getDefiningOp<RingAllocOp>();
@@ -107,6 +125,8 @@ static void overlapAsync(Reader reader) {
     sum.replaceAllUsesExcept(result, done);
   buildIf(b, hasIterations(b, loop), [&] { b.clone(*release); });
   release.erase();
+  if (loop->getParentOfType<RoleOp>())
+    peelFirstStep(loop);
 }
 
 //===----------------------------------------------------------------------===//

@@ -103,9 +103,9 @@ JoinMemory SharedSum::allocate(ImplicitLocOpBuilder &b, Int rows,
     matrix.setAlignment(TILEGEMM_WORKSPACE_ALIGNMENT);
     return matrix;
   };
-  auto tile = cast<RankedTensorType>(sums.front().getType());
+  auto tile = cast<RankedTensorType>(loop.getType(0));
   JoinMemory memory{
-      take(rows, Int::index(b, tile.getNumElements() * std::ssize(sums)),
+      take(rows, Int::index(b, tile.getNumElements() * loop.getNumResults()),
            tile.getElementType()),
       take(Int::index(b, 1), counters, b.getI32Type())};
 
@@ -131,23 +131,22 @@ void SharedSum::restrict(Value first, Value end) {
 
 void SharedSum::moveRestInto(Operation *join) {
   Block &body = join->getRegion(0).emplaceBlock();
-  Block *around = rest->getBlock();
+  Block *around = join->getBlock();
   body.getOperations().splice(body.end(), around->getOperations(),
-                              rest->getIterator(), around->end());
-  for (Value &sum : sums) {
-    Value complete = body.addArgument(sum.getType(), sum.getLoc());
-    sum.replaceAllUsesExcept(complete, join);
-    sum = complete;
-  }
+                              std::next(join->getIterator()), around->end());
+  for (Value sum : loop.getResults())
+    sum.replaceAllUsesExcept(body.addArgument(sum.getType(), sum.getLoc()),
+                             join);
 }
 
 void SharedSum::joinCluster() {
-  ImplicitLocOpBuilder b(loop.getLoc(), rest);
-  moveRestInto(JoinClusterOp::create(b, sums));
+  ImplicitLocOpBuilder b(loop.getLoc(), loop->getNextNode());
+  moveRestInto(JoinClusterOp::create(b, loop.getResults()));
 }
 
 void SharedSum::join(JoinMemory memory, JoinPlace place) {
-  ImplicitLocOpBuilder b(loop.getLoc(), rest);
-  moveRestInto(JoinOp::create(b, sums, place.part, place.parts, memory.rows,
-                              place.firstRow, memory.counters, place.counter));
+  ImplicitLocOpBuilder b(loop.getLoc(), loop->getNextNode());
+  moveRestInto(JoinOp::create(b, loop.getResults(), place.part, place.parts,
+                              memory.rows, place.firstRow, memory.counters,
+                              place.counter));
 }

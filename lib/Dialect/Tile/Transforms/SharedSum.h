@@ -25,6 +25,7 @@ public:
   /// of the whole.
   static mlir::FailureOr<SharedSum> match(ForTilesOp tiles);
 
+  mlir::scf::ForOp getLoop() const { return loop; }
   /// The loop's iterations as an index, for the host; at least 1.
   Int countSteps(mlir::ImplicitLocOpBuilder &b);
   /// Takes workspace for so many partial sums and counters, and launches a
@@ -38,14 +39,10 @@ public:
   void join(JoinMemory memory, JoinPlace place);
 
 private:
-  explicit SharedSum(mlir::scf::ForOp loop)
-      : loop(loop), rest(loop->getNextNode()), sums(loop.getResults()) {}
+  explicit SharedSum(mlir::scf::ForOp loop) : loop(loop) {}
   void moveRestInto(mlir::Operation *join);
 
   mlir::scf::ForOp loop;
-  /// The first op that needs complete sums, and what it has for them.
-  mlir::Operation *rest;
-  mlir::SmallVector<mlir::Value> sums;
 };
 
 } // namespace tilegemm::tile

@@ -6,7 +6,7 @@
 //   split = 2  0011 2200 1122 0011 2200
 //   stream_k   0000 0001 1111 1122 2222
 //
-// With a depth, the parts of a split go to the layers of a cluster first.
+// With a depth, the parts of a split go to the layers of one cluster instead.
 //
 //===----------------------------------------------------------------------===//
 
@@ -49,12 +49,11 @@ static void requireCountable(ImplicitLocOpBuilder &b, Int count,
         ("the problem has too many " + what + " for one launch").str());
 }
 
-/// The number of this block in its cluster.
+/// The number of this block in a cluster that has no depth.
 static Int getBlockInCluster(ImplicitLocOpBuilder &b, LaunchOp launch) {
-  TileShape layer = launch.getClusterShape();
-  std::array sizes = {layer[0], layer[1], launch.getClusterDepth()};
+  TileShape sizes = launch.getClusterShape();
   Int block = Int::i32(b, 0);
-  for (int dim : {2, 1, 0})
+  for (int dim : {1, 0})
     if (sizes[dim] > 1)
       block = block * sizes[dim] + BlockRankOp::create(b, dim).getResult();
   return block;
@@ -78,31 +77,31 @@ Int tile::visitWholePatches(ImplicitLocOpBuilder &b, LaunchOp launch,
 Int tile::visitSplitPatches(ImplicitLocOpBuilder &b, LaunchOp launch,
                             Int patches, SharedSum sum,
                             const Schedule &schedule, const Target &target) {
-  int64_t depth = getClusterDepth(schedule, target);
-  int64_t clusters = schedule.split / depth;
-  if (depth > 1)
-    launch.setDepth(depth);
-  int64_t blocks = launch.getClusterSize();
   Int steps = sum.countSteps(b);
   requireCountable(b, steps, "steps along K");
-  Shares shares(steps.toI32(), schedule.split);
-  JoinMemory memory;
-  if (clusters > 1)
-    memory = sum.allocate(b, patches * blocks * clusters, patches * blocks);
+  int64_t parts = schedule.split;
+  Shares shares(steps.toI32(), parts);
+  auto restrict = [&](Int part) {
+    Int first = shares.getStart(part);
+    sum.restrict(first, shares.getStart(part + 1));
+  };
 
-  Int item = visitWholePatches(b, launch, patches * clusters);
-  Int patch = item / clusters, cluster = item % clusters;
-  Int part = cluster * depth;
-  if (depth > 1) {
-    part = part + BlockRankOp::create(b, 2).getResult();
+  if (getClusterDepth(schedule, target) == parts) {
+    launch.setDepth(parts);
+    Int patch = visitWholePatches(b, launch, patches);
+    restrict(Int(b, BlockRankOp::create(b, 2)));
     sum.joinCluster();
+    return patch;
   }
-  Int first = shares.getStart(part);
-  sum.restrict(first, shares.getStart(part + 1));
-  if (clusters > 1) {
-    Int tile = getBlockInCluster(b, launch) + Value(patch * blocks);
-    sum.join(memory, {cluster, Int::i32(b, clusters), tile * clusters, tile});
-  }
+
+  int64_t blocks = launch.getClusterSize();
+  JoinMemory memory =
+      sum.allocate(b, patches * blocks * parts, patches * blocks);
+  Int item = visitWholePatches(b, launch, patches * parts);
+  Int patch = item / parts, part = item % parts;
+  restrict(part);
+  Int tile = getBlockInCluster(b, launch) + Value(patch * blocks);
+  sum.join(memory, {part, Int::i32(b, parts), tile * parts, tile});
   return patch;
 }
 

@@ -52,6 +52,10 @@ def SimplifyBroadcastsPass : Tile_Pass<"tile-simplify-broadcasts"> {
   let summary = "Load a bias without masking the rows that repeat it (optional)";
 }
 
+def SplitLaunchPass : Tile_Pass<"tile-split-launch"> {
+  let summary = "Add the parts of a deep split in a second kernel (optional)";
+}
+
 def DistributeWorkPass : Tile_Pass<"tile-distribute-work"> {
   let summary = "Hand the tiles to clusters and blocks";
 }
@@ -126,6 +130,10 @@ def PipelineLoopsPass : Tile_Pass<"tile-pipeline-loops"> {
 
 def OverlapMmaPass : Tile_Pass<"tile-overlap-mma"> {
   let summary = "Keep multiplying while the next slot is awaited (optional)";
+}
+
+def DeferStoresPass : Tile_Pass<"tile-defer-stores"> {
+  let summary = "Store a tile while the next one is multiplied (optional)";
 }
 
 def LowerRingsPass : Tile_Pass<"tile-lower-rings"> {
