@@ -8,9 +8,6 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 
-#include <atomic>
-#include <cstring>
-
 using namespace llvm;
 using namespace tilegemm;
 using namespace tilegemm::autotune;
@@ -31,15 +28,6 @@ static Error draw(DeviceTensor &tensor, size_t index, DataKind kind) {
   return tensor.fill(drawTensor(placement.type,
                                 {std::min(placement.getSpan(), kPeriod)}, kind,
                                 /*seed=*/0, index));
-}
-
-static bool areEqual(const HostTensor &lhs, const HostTensor &rhs) {
-  std::atomic<bool> isEqual = true;
-  parallelForRanges(lhs.getByteSize(), 1 << 22, [&](int64_t begin, int64_t end) {
-    if (std::memcmp(lhs.data() + begin, rhs.data() + begin, end - begin) != 0)
-      isEqual = false;
-  });
-  return isEqual;
 }
 
 Expected<Arena> Arena::create(TileGemmDevice *device, GpuTimer *timer,
@@ -65,7 +53,9 @@ Expected<Arena> Arena::create(TileGemmDevice *device, GpuTimer *timer,
   if (Error error = arena.run(reference))
     return error;
   for (Output &output : arena.outputs)
-    if (Error error = (*arena.checked)[output.index].download(output.expected))
+    if (Error error = (*arena.checked)[output.index]
+                          .hash(arena.transfer)
+                          .moveInto(output.expected))
       return error;
   if (Error error = timer ? arena.prepareRaces(read) : Error::success())
     return error;
@@ -77,8 +67,7 @@ Error Arena::prepareChecks(ArrayRef<unsigned> written,
   if (Error error = Operands::allocate(device, plan).moveInto(checked))
     return error;
   for (unsigned index : read)
-    if (Error error =
-            draw((*checked)[index], index, DataKind::Integers))
+    if (Error error = draw((*checked)[index], index, DataKind::Integers))
       return error;
   for (unsigned index : written) {
     Expected<DeviceTensor> start =
@@ -89,9 +78,7 @@ Error Arena::prepareChecks(ArrayRef<unsigned> written,
                           ? start->copyFrom((*checked)[index])
                           : start->poison())
       return error;
-    HostTensor image = start->makeImage(), another = start->makeImage();
-    outputs.push_back(
-        {index, std::move(*start), std::move(image), std::move(another)});
+    outputs.push_back({index, std::move(*start)});
   }
   return Error::success();
 }
@@ -109,8 +96,7 @@ Error Arena::prepareRaces(ArrayRef<unsigned> read) {
   if (Error error = Operands::allocate(device, plan, copies).moveInto(timed))
     return error;
   for (unsigned index : read)
-    if (Error error =
-            draw((*timed)[index], index, DataKind::Normal))
+    if (Error error = draw((*timed)[index], index, DataKind::Normal))
       return error;
   return Error::success();
 }
@@ -144,9 +130,10 @@ Expected<std::string> Arena::check(TileGemmEntry entry) {
   }
   for (Output &output : outputs) {
     const DeviceTensor &tensor = (*checked)[output.index];
-    if (Error error = tensor.download(output.observed))
-      return error;
-    if (areEqual(output.observed, output.expected))
+    Expected<uint64_t> observed = tensor.hash(transfer);
+    if (!observed)
+      return observed.takeError();
+    if (*observed == output.expected)
       continue;
     Expected<DeviceTensor::Contents> result = tensor.load();
     if (!result)

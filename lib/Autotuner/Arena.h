@@ -39,8 +39,8 @@ private:
     unsigned index;
     /// What it is before a check: an addend, or poison.
     exec::DeviceTensor start;
-    /// Images of what it must become, and of what it last did.
-    exec::HostTensor expected, observed;
+    /// The hash of what it must become.
+    uint64_t expected = 0;
   };
 
   Arena() = default;
@@ -53,6 +53,8 @@ private:
   exec::GpuTimer *timer = nullptr;
   exec::CallPlan plan{};
   std::vector<Output> outputs;
+  /// What they are hashed in.
+  exec::HostTensor transfer{TILEGEMM_I8, {1 << 25}};
 
   std::optional<exec::Operands> checked, timed;
   int64_t copies = 1;

@@ -8,8 +8,10 @@
 #include "Execution/DeviceTensor.h"
 
 #include "Execution/Errors.h"
+#include "llvm/ADT/Hashing.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
+#include "llvm/Support/xxhash.h"
 
 #include <cstring>
 
@@ -106,10 +108,6 @@ int64_t DeviceTensor::getChunkOffset(int64_t chunk) const {
   return offset * getBytes(placement.type) - kGuardBytes;
 }
 
-HostTensor DeviceTensor::makeImage() const {
-  return HostTensor(TILEGEMM_I8, {numChunks, chunkBytes});
-}
-
 static HostTensor makePoison(ElementType type, int64_t bytes) {
   HostTensor poison(TILEGEMM_I8, {bytes});
   parallelForRanges(bytes, 1 << 21, [&](int64_t begin, int64_t end) {
@@ -175,19 +173,34 @@ Error DeviceTensor::copyFrom(const DeviceTensor &other) {
   return Error::success();
 }
 
-Error DeviceTensor::download(HostTensor &image) const {
+Expected<uint64_t> DeviceTensor::hash(HostTensor &buffer) const {
+  constexpr int64_t kPieceBytes = 1 << 20;
+  hash_code digest(0);
+  for (int64_t chunk = 0; chunk < numChunks; ++chunk) {
+    for (int64_t done = 0; done < chunkBytes; done += buffer.getByteSize()) {
+      int64_t bytes = std::min(chunkBytes - done, buffer.getByteSize());
+      if (Error error = toError(
+              tilegemmCopy(getDevice(), buffer.data(),
+                           data() + getChunkOffset(chunk) + done, bytes)))
+        return error;
+      std::vector<uint64_t> pieces(divideCeil(bytes, kPieceBytes));
+      parallelForRanges(bytes, kPieceBytes, [&](int64_t begin, int64_t end) {
+        pieces[begin / kPieceBytes] = xxh3_64bits(ArrayRef(
+            reinterpret_cast<uint8_t *>(buffer.data() + begin), end - begin));
+      });
+      digest = hash_combine(digest, hash_combine_range(pieces));
+    }
+  }
+  return digest;
+}
+
+Expected<DeviceTensor::Contents> DeviceTensor::load() const {
+  HostTensor image(TILEGEMM_I8, {numChunks, chunkBytes});
   for (int64_t chunk = 0; chunk < numChunks; ++chunk)
     if (Error error =
             toError(tilegemmCopy(getDevice(), image.data(chunk * chunkBytes),
                                  data() + getChunkOffset(chunk), chunkBytes)))
       return error;
-  return Error::success();
-}
-
-Expected<DeviceTensor::Contents> DeviceTensor::load() const {
-  HostTensor image = makeImage();
-  if (Error error = download(image))
-    return error;
 
   ElementType type = placement.type;
   const Shape &shape = placement.shape;

@@ -44,11 +44,11 @@ public:
   /// Reads the first copy back.
   llvm::Expected<Contents> load() const;
 
-  /// For a tensor that is reset and compared many times. An image holds the
-  /// elements and the guards as they lie, and `other` has the same placement.
+  /// `other` has the same placement.
   llvm::Error copyFrom(const DeviceTensor &other);
-  HostTensor makeImage() const;
-  llvm::Error download(HostTensor &image) const;
+  /// A digest of the first copy and its guards, which pass through `buffer`.
+  /// Host memory for all of a large tensor would take longer to get.
+  llvm::Expected<uint64_t> hash(HostTensor &buffer) const;
 
 private:
   struct Free {

@@ -76,22 +76,26 @@ static Value hasIterations(ImplicitLocOpBuilder &b, scf::ForOp loop) {
 // Asynchronous products
 //===----------------------------------------------------------------------===//
 
-/// Takes the first step out of a loop that surely has a second. Its products
-/// then start from zeros, which spares the threads clearing the sums.
+/// Takes the first step out of `loop`. Its products then start from zeros,
+/// which spares the threads clearing the sums.
 static void peelFirstStep(scf::ForOp loop) {
-  std::optional<APInt> steps = loop.getStaticTripCount();
-  if (!steps || steps->ule(1) || !llvm::all_of(loop.getInitArgs(), isZeros))
+  if (!llvm::all_of(loop.getInitArgs(), isZeros))
     return;
   ImplicitLocOpBuilder b(loop.getLoc(), loop);
-  IRMapping mapping;
-  mapping.map(loop.getInductionVar(), loop.getLowerBound());
-  mapping.map(loop.getRegionIterArgs(), loop.getInitArgs());
-  for (Operation &op : loop.getBody()->without_terminator())
-    b.clone(op, mapping);
+  SmallVector<Value> zeros(loop.getInitArgs());
+  auto buildStep = [&] {
+    IRMapping mapping;
+    mapping.map(loop.getInductionVar(), loop.getLowerBound());
+    mapping.map(loop.getRegionIterArgs(), zeros);
+    for (Operation &op : loop.getBody()->without_terminator())
+      b.clone(op, mapping);
+    return llvm::map_to_vector(loop.getYieldedValues(), [&](Value sum) {
+      return mapping.lookupOrDefault(sum);
+    });
+  };
+  loop.getInitArgsMutable().assign(
+      buildIfElse(b, hasIterations(b, loop), buildStep, [&] { return zeros; }));
   loop.setLowerBound(Int(b, loop.getLowerBound()) + loop.getStep());
-  for (auto [init, sum] :
-       llvm::zip_equal(loop.getInitArgsMutable(), loop.getYieldedValues()))
-    init.set(mapping.lookupOrDefault(sum));
 }
 
 static void overlapAsync(Reader reader) {
