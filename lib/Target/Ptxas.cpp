@@ -98,10 +98,15 @@ Expected<Cubin> tilegemm::assemble(StringRef ptx, const Target &target) {
       }))
     return error;
 
+  SmallVector<StringRef> command = {ptxas, "-v", "-arch", target.name,
+                                    input, "-o", output};
+  // Every ptxas that knows this version of PTX can use all cores.
+  constexpr int kParallelVersion = 81;
+  if (target.ptxVersion >= kParallelVersion)
+    command.append({"-split-compile", "0"});
   std::string failure;
-  int status = sys::ExecuteAndWait(
-      ptxas, {ptxas, "-v", "-arch", target.name, input, "-o", output},
-      std::nullopt, {"", logPath, logPath}, 0, 0, &failure);
+  int status = sys::ExecuteAndWait(ptxas, command, std::nullopt,
+                                   {"", logPath, logPath}, 0, 0, &failure);
   std::string log = readOrNothing(logPath), image = readOrNothing(output);
   if (status != 0 || image.empty())
     return createStringError(ptxas + " failed: " + failure +

@@ -11,7 +11,7 @@ using namespace tilegemm::tile;
 constexpr int64_t kRegisterUnit = 8;
 constexpr int64_t kMinProducerRegisters = 24;
 constexpr int64_t kMaxProducerRegisters = 40;
-constexpr int64_t kMaxConsumerRegisters = 232;
+constexpr int64_t kMaxConsumerRegisters = 240;
 
 int64_t tilegemm::placeInSharedMemory(
     llvm::MutableArrayRef<SharedAllocation> allocations) {

@@ -4,7 +4,7 @@ add_tilegemm_library(TileGemmTuning MLIR
   Database.cpp
   DefaultSchedule.cpp
   Fields.cpp
-  Invariance.cpp
+  Hints.cpp Invariance.cpp
   Legality.cpp
   Search.cpp
   Shortlist.cpp

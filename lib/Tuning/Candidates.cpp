@@ -2,6 +2,7 @@
 
 #include "Tuning/Candidates.h"
 
+#include "Dialect/Tile/IR/Utils.h"
 #include "Tuning/DefaultSchedule.h"
 
 using namespace mlir;
@@ -26,6 +27,7 @@ namespace {
 struct Lister {
   void addTiles(Schedule schedule);
   void addDistributions(Schedule schedule);
+  bool suitsTeams(const Schedule &schedule) const;
   int64_t getMostSums(const Schedule &schedule) const;
 
   ScheduleAttr given;
@@ -35,15 +37,36 @@ struct Lister {
 };
 } // namespace
 
+/// Whether one warpgroup can finish a whole tile with no spill. ptxas starts an
+/// epilogue's slow instructions early, and each holds a register meanwhile.
+bool Lister::suitsTeams(const Schedule &schedule) const {
+  constexpr int64_t kMostInstructions = 20, kMostSlow = 2;
+  return schedule.operands == OperandsKind::Straight &&
+         problem.operands.elementBytes() == 2 && problem.inputBytes == 0 &&
+         problem.outputs.size() == 1 && !hasUnalignedOutput(problem) &&
+         getElementBytes(problem.outputs.front().elementType) == 2 &&
+         schedule.block[1] * problem.accumulators % 64 == 0 &&
+         problem.epilogueInstructions <= kMostInstructions &&
+         problem.slowInstructions <= kMostSlow * problem.accumulators;
+}
+
 /// The sums that a thread can hold with no spill in the rest of the kernel.
 int64_t Lister::getMostSums(const Schedule &schedule) const {
+  constexpr int64_t kMostTeamSums = 192;
   bool isLight = isWide || (problem.epilogueInstructions <= 1 &&
                             problem.operands.elementBytes() == 2);
   int64_t sums = 128;
-  if (schedule.block[0] == 192)
+  if (schedule.block[0] == 192) {
     sums = isLight ? 96 : 64;
-  else if (schedule.getTeams() > 1 && isLight)
-    sums = 192;
+  } else if (schedule.getTeams() > 1) {
+    if (!isLight && suitsTeams(schedule))
+      return kMostTeamSums / problem.accumulators;
+    if (!isWide &&
+        problem.epilogueInstructions > (schedule.block[0] == 64 ? 8 : 4))
+      return 0;
+    if (isLight)
+      sums = kMostTeamSums;
+  }
   // An epilogue that reads more than its sum spills sooner: where its bias runs
   // across the instruction's rows, and where it has many small subtiles.
   if (!isWide && problem.epilogueInstructions > 1) {
@@ -59,14 +82,11 @@ int64_t Lister::getMostSums(const Schedule &schedule) const {
 }
 
 void Lister::addTiles(Schedule schedule) {
-  // One warpgroup alone is slow at a long epilogue, and short of registers.
-  int64_t instructions = isWide ? 0 : problem.epilogueInstructions;
-  int64_t mostTeamRows = instructions <= 4 ? 128 : instructions <= 8 ? 64 : 0;
   for (int64_t rows : {128, 64, 192, 256}) {
-    if (schedule.getTeams() > 1 && rows > mostTeamRows)
+    if (schedule.getTeams() > 1 && rows > 128)
       continue;
     for (int64_t columns = 8; columns * problem.accumulators <= 256;
-         columns += isWide || columns < 32 ? 8 : 16) {
+         columns += isWide || columns < 80 ? 8 : 16) {
       schedule.block = {rows, columns};
       schedule.warp = {schedule.getTeams() > 1 ? rows
                        : rows == 256           ? 128
@@ -75,7 +95,7 @@ void Lister::addTiles(Schedule schedule) {
       if (schedule.warp[0] * columns >
           getMostSums(schedule) * getIssuingThreads(schedule.mma))
         continue;
-      for (TileShape cluster : {TileShape{1, 1}, {2, 1}, {1, 2}}) {
+      for (TileShape cluster : {TileShape{1, 1}, {2, 1}, {1, 2}, {2, 2}}) {
         schedule.cluster = cluster;
         // Each block of a pair fetches whole swizzle patterns.
         if (cluster[0] == 1 || columns % (2 * kSwizzleLines) == 0)
@@ -99,9 +119,9 @@ void Lister::addDistributions(Schedule schedule) {
                      ShapedType::isDynamic) > 1)
     return;
   constexpr int64_t kLeastSteps = 4, kMostSplitSums = 24576;
-  SmallVector<int64_t> splits = {2, 3, 4, 8, 16, 32};
+  SmallVector<int64_t> splits = {2, 3, 4, 6, 8, 12, 16, 32};
   if (isWide)
-    splits.append({5, 6, 7, 12, 24, 64});
+    splits.append({5, 7, 24, 64});
   for (int64_t split : splits)
     if (problem.k >= split * kLeastSteps * schedule.blockK &&
         schedule.block[0] * schedule.block[1] * problem.accumulators <=

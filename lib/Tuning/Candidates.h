@@ -7,15 +7,6 @@
 
 namespace tilegemm {
 
-/// Only a kernel of fewer microseconds gains from starting while the previous
-/// one ends.
-constexpr double kShortKernel = 25;
-
-inline tile::StartKind chooseStart(const Cost &cost) {
-  return cost.total < kShortKernel ? tile::StartKind::Dependent
-                                   : tile::StartKind::Plain;
-}
-
 /// Whether the cost model covers the product, and is left a tile to choose.
 bool isModelled(tile::ScheduleAttr given, const Problem &problem,
                 const Target &target);

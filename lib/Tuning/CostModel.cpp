@@ -3,6 +3,7 @@
 #include "Tuning/CostModel.h"
 
 #include "Dialect/Tile/IR/Utils.h"
+#include "Tuning/DefaultSchedule.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -16,41 +17,54 @@ using namespace tilegemm::tile;
 // A least-squares fit to bf16 kernels on an H100, in microseconds and bytes.
 // The terms overlap, so a constant alone is no measurement of the hardware.
 namespace {
-constexpr double kLaunch = 1.83, kClusterLaunch = 0.371;
+/// A launch, and what each line of the first stage adds to it.
+constexpr double kLaunch = 1.71, kFirstLine = 0.00249;
 
 /// A cycle of the tensor cores, and how much longer it is with all SMs busy.
-constexpr double kCycle = 0.000267, kThrottling = 1.35;
+constexpr double kCycle = 0.000473, kThrottling = 0.425;
 /// Cycles for each line that a narrow wgmma reads from shared memory.
 constexpr double kCyclesPerLine = 1.37;
-/// What tiles of a single wgmma lose between instructions.
-constexpr double kSingleRowLoss = 0.128;
-constexpr double kSMBandwidth = 3.15e5, kL2Bandwidth = 4.95e7;
+/// What tiles of one and of three warpgroups lose between instructions.
+constexpr double kSingleLoss = 0.0861, kTripleLoss = 0.0901;
+
+constexpr double kSMBandwidth = 2.61e5;
+/// TMA is slow at lines outside a matrix: in one SM, and in all together.
+constexpr double kMissingLine = 0.00124, kMissingLineOfAll = 4.86e-5;
+/// L2 serves neighbours at once if they want the same line at the same time.
+/// Blocks that share K seldom do.
+constexpr double kL2Bandwidth = 1.93e7, kL2BandwidthSplit = 9.97e6,
+                 kL2BandwidthStreamed = 1.23e7;
 /// Added where lines of K straddle the cache's.
-constexpr double kStraddlingBandwidth = 5.95e6;
+constexpr double kStraddlingBandwidth = 9.68e6;
 /// Extra bytes that each byte of a panel of half a line is worth.
-constexpr double kPanelLoss = 4.42;
-/// Moving a byte costs power, and so clock.
-constexpr double kTimePerByte = 8.43e-9;
-constexpr double kMulticastStep = 0.0133;
-constexpr double kMemoryBandwidth = 3.28e6, kColdSMBandwidth = 2.92e5;
+constexpr double kPanelLoss = 3.2;
+constexpr double kMulticastStep = 0.0279;
+constexpr double kReadBandwidth = 2.97e6, kWriteBandwidth = 3.81e6,
+                 kMemoryLatency = 0.782;
 
-constexpr double kTileTime = 0.118, kStoreByte = 1.26e-5,
-                 kInstruction = 5.35e-6;
-/// The loss for subtiles of half a line, along and across the result's lines.
-constexpr double kSubtileLoss = 0.825, kSubtileLossAcross = 0.0945;
-/// The shares of a team's epilogue, and of its arithmetic, that delay the
-/// other.
-constexpr double kUnhidden = 0.168, kUnhiddenArithmetic = 0.91;
+constexpr double kSubtileTime = 0.0935, kStoreByte = 1.17e-5;
+/// The loss for subtiles of half a line of the result.
+constexpr double kSubtileLoss = 0.473;
+/// For each element: an instruction, and a byte that the epilogue loads.
+constexpr double kInstruction = 3.98e-6, kInputByte = 5.22e-5;
+/// The instructions that storing a single element takes.
+constexpr double kUnalignedInstructions = 16;
+/// A team's epilogue, over that of all consumers: beside the other team's
+/// products, and at the kernel's end.
+constexpr double kTeamEpilogue = 1.87, kLastTeamStores = 0.596;
 
-constexpr double kClusterJoin = 0.00546, kClusterJoinElement = 0.000118;
-constexpr double kWorkspaceJoin = 5.22, kWorkspaceJoinElement = 0.000217;
+constexpr double kClusterJoin = 0.189, kClusterJoinElement = 0.0001;
+constexpr double kSecondKernel = 1.19, kPartElement = 1.14e-6;
+constexpr double kStreamJoin = 8.14, kStreamJoinElement = 8.58e-5;
 
-/// Exponents of the smooth maxima: within a step, and against device memory.
-constexpr double kStepOverlap = 5.16, kMemoryOverlap = 1.91;
+/// Exponents of the smooth maxima: within an SM, and against device memory.
+constexpr double kStepOverlap = 3.17, kMemoryOverlap = 3.82;
 
-constexpr int64_t kLineBytes = 128, kWgmmaRows = 64;
-/// Larger clusters can count on only 8 of 9 SMs.
+constexpr int64_t kLineBytes = 128, kWgmmaRows = 64, kWgmmaColumns = 8;
+/// A larger cluster lies within one of these groups of SMs, which are a
+/// typical H100's. Some SMs are in none.
 constexpr int64_t kLargestFreeCluster = 2;
+constexpr std::array<int64_t, 8> kGroups = {18, 18, 16, 16, 16, 16, 16, 8};
 } // namespace
 
 /// Near the largest time, and longer where several are close.
@@ -68,111 +82,206 @@ static double getNarrowness(int64_t bytes) {
 
 static double real(int64_t number) { return static_cast<double>(number); }
 
-/// The tiles along M (0) or N (1), with those that only fill a cluster.
-static double countTiles(const Schedule &s, const Problem &problem, int dim) {
-  double size = real(dim == 0 ? problem.m : problem.n);
-  return std::ceil(size / real(s.block[dim] * s.cluster[dim])) *
-         real(s.cluster[dim]);
+static int64_t countUsableSMs(int64_t cluster, const Target &target) {
+  if (cluster <= kLargestFreeCluster)
+    return target.multiprocessors;
+  int64_t usable = 0;
+  for (int64_t group : kGroups)
+    usable += group / cluster * cluster;
+  return usable;
 }
 
-/// One line of K, for a tile.
-static double estimateStep(const Schedule &s, const Problem &problem,
-                           double busy, const Target &target) {
-  double width = real(s.block[1] * problem.accumulators);
-  double multiply = real(s.block[0]) / kWgmmaRows * kCycle *
-                    std::max(2 * width, kCyclesPerLine * (kWgmmaRows + width)) *
-                    (1 + kThrottling * busy / real(target.multiprocessors)) *
-                    (s.block[0] == kWgmmaRows ? 1 + kSingleRowLoss : 1);
+namespace {
+class Model {
+public:
+  /// `problem` is as the schedule's fields see it.
+  Model(const Schedule &s, const Problem &problem, const Target &target);
 
-  // TMA does not read what lies outside a matrix.
+  Cost estimate() const;
+
+private:
+  /// One line of K, for a tile that has so many lines outside A and B.
+  double estimateStep(double missingA, double missingB) const;
+  double estimateStores() const;
+  double estimateArithmetic() const;
+  double estimateJoins() const;
+  /// What the bytes of the matrices alone would take.
+  double estimateMemory() const;
+
+  const Schedule &s;
+  const Problem &problem;
+  const Target &target;
+  int64_t depth;
+  /// The columns that a block finishes.
+  int64_t share;
+  /// Along M and N: the tiles, with those that only fill a cluster, and the
+  /// lines that the last has outside its matrix.
+  std::array<double, 2> tiles{}, missing{};
+  double blocks, waves, busy;
+};
+} // namespace
+
+Model::Model(const Schedule &s, const Problem &problem, const Target &target)
+    : s(s), problem(problem), target(target), depth(getClusterDepth(s, target)),
+      share(getShareWidth(s.block, depth, s.epilogue, [](int64_t width) {
+        return width % kWgmmaColumns == 0;
+      })) {
+  for (auto [dim, size] : llvm::enumerate(std::array{problem.m, problem.n})) {
+    tiles[dim] = std::ceil(real(size) / real(s.block[dim] * s.cluster[dim])) *
+                 real(s.cluster[dim]);
+    double beyond = tiles[dim] * real(s.block[dim]) - real(size);
+    missing[dim] = beyond < real(s.block[dim]) ? beyond : 0;
+  }
+  missing[1] *= real(problem.accumulators);
+  blocks = real(problem.batch) * real(s.split) * tiles[0] * tiles[1];
+  waves = blocks /
+          real(countUsableSMs(s.cluster[0] * s.cluster[1] * depth, target));
+  if (s.work != WorkKind::StreamK)
+    waves = std::ceil(waves);
+  busy = blocks / waves;
+}
+
+double Model::estimateStep(double missingA, double missingB) const {
+  double rows = real(s.block[0]);
+  double width = real(s.block[1] * problem.accumulators);
+  double loss = s.block[0] == kWgmmaRows       ? kSingleLoss
+                : s.block[0] == 3 * kWgmmaRows ? kTripleLoss
+                                               : 0;
+  double multiply = rows / kWgmmaRows * kCycle * (1 + loss) *
+                    std::max(2 * width, kCyclesPerLine * (kWgmmaRows + width)) *
+                    (1 + kThrottling * busy / real(target.multiprocessors));
+
+  // What a block fetches, of lines that its cluster shares.
+  auto own = [&](double ofA, double ofB) {
+    return ofA / real(s.cluster[1]) + ofB / real(s.cluster[0]);
+  };
   int64_t elementBytes = problem.operands.elementBytes();
-  double a = kLineBytes * real(problem.m) / countTiles(s, problem, 0);
-  double b = kLineBytes * real(problem.n * problem.accumulators) /
-             countTiles(s, problem, 1);
-  double fetched = busy * (a / real(s.cluster[1]) + b / real(s.cluster[0]));
-  double panels =
-      getStagedOperands(s.mma, problem.operands).bKMajor
-          ? 0
-          : getNarrowness(s.block[1] * elementBytes) * b / real(s.cluster[0]);
-  bool straddles = problem.k * elementBytes % kLineBytes != 0;
-  return overlap(kStepOverlap,
-                 {multiply, (a + b + kPanelLoss * panels) / kSMBandwidth,
-                  fetched / kL2Bandwidth +
-                      (straddles ? fetched / kStraddlingBandwidth : 0)}) +
-         kTimePerByte * fetched +
+  double lines = rows + width - missingA - missingB;
+  if (!getStagedOperands(s.mma, problem.operands).bKMajor)
+    lines +=
+        kPanelLoss * getNarrowness(s.block[1] * elementBytes) * own(0, width);
+  double receive = lines * kLineBytes / kSMBandwidth +
+                   kMissingLine * own(missingA, missingB);
+
+  double fetched = busy * kLineBytes *
+                   own(real(problem.m) / tiles[0],
+                       real(problem.n * problem.accumulators) / tiles[1]);
+  double serve = fetched / (s.work == WorkKind::StreamK ? kL2BandwidthStreamed
+                            : s.split > 1               ? kL2BandwidthSplit
+                                                        : kL2Bandwidth);
+  if (problem.k * elementBytes % kLineBytes != 0)
+    serve += fetched / kStraddlingBandwidth;
+  double fill = kMissingLineOfAll * busy *
+                own(missing[0] / tiles[0], missing[1] / tiles[1]);
+  return overlap(kStepOverlap, {multiply, receive, serve, fill}) +
          (s.cluster == TileShape{1, 1} ? 0 : kMulticastStep);
 }
 
-static double estimateStores(const Schedule &s, const Problem &problem) {
-  double time = 0;
+double Model::estimateStores() const {
+  int64_t width = std::min(s.epilogue[1], share);
+  double time = real(share) / real(width) * kSubtileTime;
   for (auto [type, contiguousDim] : problem.outputs) {
     int64_t bytes = getElementBytes(type);
-    time += real(s.block[0] * s.block[1] * bytes) * kStoreByte *
-            (1 + getNarrowness(s.block[1] * bytes) *
-                     (contiguousDim == 1 ? kSubtileLoss : kSubtileLossAcross));
+    double narrowness = contiguousDim == 1 ? getNarrowness(width * bytes) : 0;
+    time += real(s.block[0] * share * bytes) * kStoreByte *
+            (1 + kSubtileLoss * narrowness);
   }
+  if (depth > 1)
+    time += kClusterJoin +
+            kClusterJoinElement *
+                real(s.block[0] * share * problem.accumulators * (depth - 1));
   return time;
 }
 
-static double estimateMemory(const Problem &problem, double busy) {
-  double read = real(problem.batch) * real(problem.k) *
-                real(problem.m + problem.n * problem.accumulators) *
+double Model::estimateArithmetic() const {
+  // The first instruction, which rounds, is part of the stores.
+  double instructions =
+      real(std::max<int64_t>(problem.epilogueInstructions - 1, 0));
+  if (hasUnalignedOutput(problem))
+    instructions += kUnalignedInstructions;
+  return real(s.block[0] * share) *
+         (instructions * kInstruction + real(problem.inputBytes) * kInputByte);
+}
+
+double Model::estimateJoins() const {
+  double sums = real(s.block[0] * s.block[1] * problem.accumulators);
+  if (s.work == WorkKind::StreamK)
+    return kStreamJoin + kStreamJoinElement * sums * std::max(1.0, 0.5 / waves);
+  return s.split > depth ? kSecondKernel + kPartElement * sums * blocks : 0;
+}
+
+double Model::estimateMemory() const {
+  Traffic bytes = countBytes(problem);
+  return (bytes.a + bytes.b + bytes.inputs) / kReadBandwidth +
+         bytes.outputs / kWriteBandwidth;
+}
+
+Cost Model::estimate() const {
+  double steps = std::ceil(real(problem.k * problem.operands.elementBytes()) /
+                           real(kLineBytes * s.split));
+  double stores = estimateStores(), arithmetic = estimateArithmetic();
+  Cost cost;
+  cost.waves = waves;
+  cost.busyMultiprocessors = busy;
+  cost.loop =
+      steps * estimateStep(missing[0] / tiles[0], missing[1] / tiles[1]);
+  cost.epilogue = stores + arithmetic;
+  cost.memory = estimateMemory();
+
+  // The slowest tile sets the time of one wave. Others even out.
+  bool hasTeams = s.getTeams() > 1;
+  double perTile =
+      hasTeams ? overlap(kStepOverlap,
+                         {cost.loop,
+                          (cost.loop + kTeamEpilogue * cost.epilogue) / 2})
+               : cost.loop + cost.epilogue;
+  double first = std::min(waves, 1.0);
+  double working = first * steps * estimateStep(missing[0], missing[1]) +
+                   (waves - first) * perTile;
+  double waiting =
+      overlap(kStepOverlap, {cost.memory, waves * steps * kMemoryLatency /
+                                              real(s.stages - 1)});
+
+  double start = kLaunch + kFirstLine * real(s.block[0] +
+                                             s.block[1] * problem.accumulators);
+  double end = stores * (hasTeams ? kLastTeamStores : 1) + arithmetic;
+  cost.total = start + overlap(kMemoryOverlap, {working, waiting}) + end +
+               estimateJoins();
+  return cost;
+}
+
+Traffic tilegemm::countBytes(const Problem &problem) {
+  double line = real(problem.batch) * real(problem.k) *
                 real(problem.operands.elementBytes());
-  double elementBytes = real(problem.inputBytes);
+  double elements = real(problem.batch) * real(problem.m) * real(problem.n);
+  Traffic bytes{line * real(problem.m),
+                line * real(problem.n * problem.accumulators),
+                elements * real(problem.inputBytes), 0};
   for (const Problem::Matrix &output : problem.outputs)
-    elementBytes += real(getElementBytes(output.elementType));
-  double others =
-      real(problem.batch) * real(problem.m) * real(problem.n) * elementBytes;
-  return std::max((read + others) / kMemoryBandwidth,
-                  read / busy / kColdSMBandwidth);
+    bytes.outputs += elements * real(getElementBytes(output.elementType));
+  return bytes;
+}
+
+/// Gives a candidate about the deepest ring and widest subtile that it can get.
+static Schedule assumeTheBest(Schedule s, const Problem &problem,
+                              const Target &target) {
+  if (s.stages != 0)
+    return s;
+  int64_t lines = s.block[0] + s.block[1] * problem.accumulators;
+  s.stages = std::clamp<int64_t>(target.sharedBytes / (lines * kLineBytes), 2,
+                                 getMostStages(s, problem));
+  s.epilogue = {s.block[0], s.block[1] <= kWgmmaRows
+                                ? s.block[1]
+                                : std::gcd(s.block[1], kWgmmaRows)};
+  return s;
 }
 
 Cost tilegemm::estimateCost(const Schedule &schedule, const Problem &given,
                             const Target &target) {
-  const Schedule &s = schedule;
   Problem problem =
-      s.operands == OperandsKind::Swapped ? swapOperands(given) : given;
-  int64_t depth = getClusterDepth(s, target), parts = s.split / depth;
-  int64_t cluster = s.cluster[0] * s.cluster[1] * depth;
-  double slots = real(cluster <= kLargestFreeCluster
-                          ? target.multiprocessors
-                          : target.multiprocessors * 8 / 9 / cluster * cluster);
-  double blocks = real(problem.batch) * real(s.split) *
-                  countTiles(s, problem, 0) * countTiles(s, problem, 1);
-  double steps = std::ceil(real(problem.k * problem.operands.elementBytes()) /
-                           real(kLineBytes * s.split));
-
-  Cost cost;
-  bool streams = s.work == WorkKind::StreamK;
-  cost.waves = streams ? blocks / slots : std::ceil(blocks / slots);
-  cost.busyMultiprocessors = blocks / cost.waves;
-  cost.loop =
-      steps * estimateStep(s, problem, cost.busyMultiprocessors, target);
-  double arithmetic = real(s.block[0] * s.block[1]) * kInstruction *
-                      real(problem.epilogueInstructions);
-  cost.epilogue =
-      (kTileTime + estimateStores(s, problem) + arithmetic) / real(depth);
-  double sums = real(s.block[0] * s.block[1] * problem.accumulators);
-  if (depth > 1)
-    cost.epilogue += kClusterJoin + kClusterJoinElement * sums;
-  if (parts > 1)
-    cost.epilogue +=
-        kWorkspaceJoin + kWorkspaceJoinElement * sums * real(parts) / 4;
-
-  double tile = cost.loop + cost.epilogue, time = cost.waves * tile;
-  if (s.getTeams() > 1)
-    time = tile +
-           (cost.waves - 1) *
-               overlap(kStepOverlap, {cost.loop + kUnhidden * cost.epilogue +
-                                          kUnhiddenArithmetic * arithmetic,
-                                      tile / 2});
-  if (streams)
-    time += kWorkspaceJoin +
-            kWorkspaceJoinElement * sums * std::max(1.0, 0.5 / cost.waves);
-  cost.memory = estimateMemory(problem, cost.busyMultiprocessors);
-  cost.total = kLaunch + (cluster > 1 ? kClusterLaunch : 0) +
-               overlap(kMemoryOverlap, {time, cost.memory});
-  return cost;
+      schedule.operands == OperandsKind::Swapped ? swapOperands(given) : given;
+  return Model(assumeTheBest(schedule, problem, target), problem, target)
+      .estimate();
 }
 
 std::string Cost::describe() const {

@@ -26,8 +26,14 @@ struct Cost {
   std::string describe() const;
 };
 
-/// For a problem whose sizes are all known. Stages and subtiles need not be
-/// set.
+/// The bytes of a product's matrices.
+struct Traffic {
+  double a = 0, b = 0, inputs = 0, outputs = 0;
+};
+Traffic countBytes(const Problem &problem);
+
+/// For a problem whose sizes are all known. Without stages and a subtile, a
+/// schedule is taken to get good ones.
 Cost estimateCost(const Schedule &schedule, const Problem &given,
                   const Target &target);
 

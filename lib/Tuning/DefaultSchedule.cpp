@@ -259,11 +259,20 @@ SmallVector<Schedule> Completion::getCandidates() const {
   return candidates;
 }
 
+int64_t tilegemm::getMostStages(const Schedule &schedule,
+                                const Problem &problem) {
+  if (schedule.copy != CopyKind::Tma)
+    return schedule.copy == CopyKind::CpAsync ? 4 : 2;
+  // A short kernel gains more from leaving room for the next one's blocks.
+  constexpr int64_t kManySteps = 48;
+  bool isLong = ShapedType::isStatic(problem.k) && schedule.blockK > 0 &&
+                schedule.split > 0 &&
+                problem.k / schedule.blockK / schedule.split >= kManySteps;
+  return isLong ? 12 : 8;
+}
+
 llvm::Expected<Schedule> Completion::fit(Schedule schedule) const {
-  int64_t deepest = schedule.copy == CopyKind::Tma       ? 8
-                    : schedule.copy == CopyKind::CpAsync ? 4
-                                                         : 2;
-  int64_t most = given.getStages().value_or(deepest);
+  int64_t most = given.getStages().value_or(getMostStages(schedule, problem));
   int64_t least = given.getStages().value_or(2);
 
   // A wide subtile is worth more than a fifth stage, but less than a fourth.

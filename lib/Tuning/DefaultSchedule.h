@@ -39,6 +39,9 @@ std::optional<llvm::StringRef> findReasonToSplit(const Problem &problem,
 /// contiguous along `dim`. With `transposes`, another of its matrices is not.
 TileShape chooseElementwiseTile(TileShape sizes, int dim, bool transposes);
 
+/// The depth beyond which a ring gains nothing.
+int64_t getMostStages(const Schedule &schedule, const Problem &problem);
+
 } // namespace tilegemm
 
 #endif // TILEGEMM_TUNING_DEFAULTSCHEDULE_H

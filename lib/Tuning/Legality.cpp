@@ -109,20 +109,38 @@ int64_t tilegemm::getClusterDepth(const Schedule &schedule,
   return target.has(kTma) && blocks <= kMaxClusterSize ? schedule.split : 1;
 }
 
-Fragment tilegemm::getClusterShare(const Fragment &sums, int64_t depth,
-                                   TileShape epilogue) {
-  auto [rows, columns] = sums.shape();
+int64_t tilegemm::getShareWidth(TileShape tile, int64_t depth,
+                                TileShape epilogue,
+                                function_ref<bool(int64_t)> canSlice) {
+  auto [rows, columns] = tile;
   for (int64_t owners = depth; owners > 1; --owners) {
     int64_t width = columns / owners;
     // A share is whole subtiles, or is itself stored as one.
     bool suitsEpilogue = width % epilogue[1] == 0 ||
                          (width < epilogue[1] && rows == epilogue[0]);
-    if (columns % owners != 0 || !suitsEpilogue)
-      continue;
-    if (std::optional<Fragment> share = sums.slice({rows, width}))
-      return *share;
+    if (columns % owners == 0 && suitsEpilogue && canSlice(width))
+      return width;
   }
-  return sums;
+  return columns;
+}
+
+Fragment tilegemm::getClusterShare(const Fragment &sums, int64_t depth,
+                                   TileShape epilogue) {
+  auto slice = [&](int64_t width) {
+    return sums.slice({sums.shape()[0], width});
+  };
+  int64_t width =
+      getShareWidth(sums.shape(), depth, epilogue,
+                    [&](int64_t width) { return slice(width).has_value(); });
+  return width == sums.shape()[1] ? sums : slice(width).value_or(sums);
+}
+
+bool tilegemm::hasUnalignedOutput(const Problem &problem) {
+  return llvm::any_of(problem.outputs, [&](Problem::Matrix output) {
+    int64_t length = output.contiguousDim == 1 ? problem.n : problem.m;
+    return ShapedType::isStatic(length) &&
+           length % getChunkElements(output.elementType) != 0;
+  });
 }
 
 BufferType tilegemm::getCountBuffer(MLIRContext *context) {

@@ -33,6 +33,8 @@ struct Problem {
   /// For each element: about what the epilogue executes, and the bytes that it
   /// loads from matrices that are no broadcasts.
   int64_t epilogueInstructions = 1, inputBytes = 0;
+  /// The loads and special functions among those instructions.
+  int64_t slowInstructions = 0;
 
   ProblemSizes getSizes() const { return {batch, m, n, k}; }
   Problem withSizes(ProblemSizes sizes) const {
@@ -44,6 +46,9 @@ struct Problem {
 
 /// The problem of D^T = B^T A^T, which `operands = swapped` computes.
 Problem swapOperands(Problem problem);
+
+/// Whether the sizes alone rule out wide stores to a result.
+bool hasUnalignedOutput(const Problem &problem);
 
 /// A `#tile.schedule` with every field.
 struct Schedule {
@@ -111,7 +116,11 @@ Operands getStagedOperands(tile::MmaKind kind, Operands operands);
 /// that has room. Otherwise 1, and they meet in the workspace.
 int64_t getClusterDepth(const Schedule &schedule, const Target &target);
 
-/// The columns of `sums` that one of `depth` blocks finishes.
+/// How many columns of a tile one of `depth` blocks finishes, if `canSlice` a
+/// tile to that width.
+int64_t getShareWidth(TileShape tile, int64_t depth, TileShape epilogue,
+                      llvm::function_ref<bool(int64_t)> canSlice);
+/// Those columns of `sums`.
 Fragment getClusterShare(const Fragment &sums, int64_t depth,
                          TileShape epilogue);
 

@@ -1,6 +1,6 @@
 //===- Search.cpp - The schedules that the cost model picks ---------------===//
 //
-// About a thousand candidates are ranked, and only the best are completed and
+// A few thousand candidates are ranked, and only the best are completed and
 // checked. Where the user gave a tile, or the model does not cover the kernel,
 // the rules of DefaultSchedule.cpp decide alone.
 //
@@ -10,86 +10,118 @@
 
 #include "Tuning/Candidates.h"
 #include "Tuning/DefaultSchedule.h"
+#include "Tuning/Hints.h"
+
+#include "llvm/ADT/MapVector.h"
+
+#include <queue>
 
 using namespace mlir;
 using namespace tilegemm;
 using namespace tilegemm::tile;
 
 /// Each is a kernel to compile.
-constexpr size_t kMaxVariants = 12;
+constexpr size_t kMaxVariants = 20;
 /// What a K that is known only at launch is taken to be.
 constexpr int64_t kTypicalDepth = 4096;
 
 namespace {
+/// A candidate, and the largest measure for which it was chosen at `sizes`.
+struct Choice {
+  size_t candidate;
+  Problem sizes;
+  int64_t last;
+};
+
 class Search {
 public:
   Search(ScheduleAttr given, const Problem &problem, const Target &target)
       : given(given), problem(problem), target(target),
-        candidates(listCandidates(given, problem, Breadth::Safe)) {}
+        candidates(listCandidates(given, problem, Breadth::Safe)),
+        legality(candidates.size(), Legality::Unknown) {}
 
-  /// The number of the best legal candidate for these sizes.
-  std::optional<size_t> findBest(const Problem &sizes);
+  /// The numbers of the best legal candidates for these sizes, in order.
+  SmallVector<size_t> findBest(const Problem &sizes, size_t count);
   double estimate(size_t candidate, const Problem &sizes) const;
-  Variants::Range makeRange(Variants &variants, size_t candidate,
-                            const Problem &sizes, int64_t last);
+  /// From choices in increasing order.
+  Variants makeVariants(Variants::Measure measure,
+                        ArrayRef<Choice> choices) const;
 
 private:
-  const std::optional<Schedule> &complete(size_t candidate);
+  enum class Legality : uint8_t { Unknown, Legal, Illegal };
+  /// Completes the candidate in place, if it is legal.
+  bool complete(size_t candidate);
 
   ScheduleAttr given;
   const Problem &problem;
   const Target &target;
   SmallVector<Schedule, 0> candidates;
-  std::map<size_t, std::optional<Schedule>> completed;
-  /// From candidates to the variants' schedules.
-  std::map<size_t, size_t> used;
+  SmallVector<Legality, 0> legality;
 };
 } // namespace
 
-const std::optional<Schedule> &Search::complete(size_t candidate) {
-  auto [entry, isNew] = completed.try_emplace(candidate);
-  if (isNew)
-    entry->second =
+bool Search::complete(size_t candidate) {
+  if (legality[candidate] == Legality::Unknown) {
+    std::optional<Schedule> whole =
         completeCandidate(candidates[candidate], given, problem, target);
-  return entry->second;
+    legality[candidate] = whole ? Legality::Legal : Legality::Illegal;
+    candidates[candidate] = whole.value_or(candidates[candidate]);
+  }
+  return legality[candidate] == Legality::Legal;
 }
 
 double Search::estimate(size_t candidate, const Problem &sizes) const {
   // The model errs by a few percent, so a rarer kind of kernel must promise
-  // more than that. Multicast saves power, which only long runs show.
-  constexpr double kMargin = 0.02, kLongKernel = 100;
+  // more than that. Multicast saves power, which only long runs show, and not
+  // every chip has the SMs for as many large clusters.
+  constexpr double kMargin = 0.02, kLongKernel = 150;
   const Schedule &s = candidates[candidate];
   double time = estimateCost(s, sizes, target).total;
-  int doubts = (s.work == WorkKind::StreamK) +
-               (time > kShortKernel && s.operands == OperandsKind::Swapped) +
+  int doubts = 2 * (s.work == WorkKind::StreamK) +
+               (s.cluster[0] * s.cluster[1] * getClusterDepth(s, target) > 2) +
+               (time > kLongKernel && s.operands == OperandsKind::Swapped) +
                (time > kLongKernel && s.cluster == TileShape{1, 1}) +
                (time > kLongKernel && s.block[0] != 128);
   return time * (1 + kMargin * doubts);
 }
 
-std::optional<size_t> Search::findBest(const Problem &sizes) {
-  SmallVector<std::pair<double, size_t>, 0> ranking;
+SmallVector<size_t> Search::findBest(const Problem &sizes, size_t count) {
+  using Ranked = std::pair<double, size_t>;
+  std::priority_queue<Ranked, std::vector<Ranked>, std::greater<>> ranking;
   for (size_t candidate : llvm::seq(candidates.size()))
-    ranking.emplace_back(estimate(candidate, sizes), candidate);
-  llvm::sort(ranking);
-  for (size_t candidate : llvm::make_second_range(ranking))
-    if (complete(candidate))
-      return candidate;
-  return std::nullopt;
+    if (legality[candidate] != Legality::Illegal)
+      ranking.emplace(estimate(candidate, sizes), candidate);
+
+  // A candidate may turn out worse once it is complete, and then ranks anew.
+  SmallVector<size_t> best;
+  while (!ranking.empty() && best.size() < count) {
+    size_t candidate = ranking.top().second;
+    ranking.pop();
+    if (legality[candidate] == Legality::Legal)
+      best.push_back(candidate);
+    else if (complete(candidate))
+      ranking.emplace(estimate(candidate, sizes), candidate);
+  }
+  return best;
 }
 
-/// Ranges come in increasing order, so the first of a schedule is its shortest.
-Variants::Range Search::makeRange(Variants &variants, size_t candidate,
-                                  const Problem &sizes, int64_t last) {
-  Cost cost = estimateCost(candidates[candidate], sizes, target);
-  auto [number, isNew] = used.try_emplace(candidate, variants.schedules.size());
-  if (const std::optional<Schedule> &schedule = complete(candidate);
-      isNew && schedule) {
-    variants.schedules.push_back(*schedule);
-    variants.schedules.back().start =
-        given.getStart().value_or(chooseStart(cost));
+Variants Search::makeVariants(Variants::Measure measure,
+                              ArrayRef<Choice> choices) const {
+  Variants variants{{}, measure, {}};
+  llvm::MapVector<size_t, SmallVector<Problem, 0>> served;
+  for (const auto &[candidate, sizes, last] : choices) {
+    auto *entry = served.try_emplace(candidate).first;
+    entry->second.push_back(sizes);
+    auto number = static_cast<size_t>(entry - served.begin());
+    if (!variants.ranges.empty() && variants.ranges.back().schedule == number)
+      variants.ranges.pop_back();
+    variants.ranges.push_back(
+        {last, number, estimateCost(candidates[candidate], sizes, target)});
   }
-  return {last, number->second, cost};
+  for (const auto &[candidate, sizes] : served)
+    variants.schedules.push_back(
+        addHints(candidates[candidate], given, sizes, target));
+  return variants;
 }
 
 /// `problem`, with large sizes for those that are open.
@@ -108,61 +140,76 @@ static Problem getLargeInstance(Problem problem) {
 
 /// The ends of the ranges that a single open size is cut into.
 static SmallVector<int64_t> getSampleSizes() {
-  SmallVector<int64_t> sizes = {8, 16, 32, 64, 96, 128, 192};
-  for (int64_t size = 256; size <= 4096; size += 128)
+  SmallVector<int64_t> sizes = {8, 16, 24, 32, 48, 64, 96};
+  for (int64_t size = 128; size < 1024; size += 64)
     sizes.push_back(size);
-  sizes.append({6144, kLargeSize});
+  for (int64_t size = 1024; size < 4096; size += 128)
+    sizes.push_back(size);
+  for (int64_t size = 4096; size <= kLargeSize; size += 256)
+    sizes.push_back(size);
   return sizes;
+}
+
+/// How likely a size is to fall into the range from `before` to `size`. Sizes
+/// spread evenly over their logarithms, but powers of two are far more common.
+static double getWeight(int64_t before, int64_t size) {
+  constexpr double kPowerOfTwo = 0.5;
+  return std::log2(static_cast<double>(size) / static_cast<double>(before)) +
+         (llvm::isPowerOf2_64(size) ? kPowerOfTwo : 0);
 }
 
 /// Adds, one at a time, the schedule that saves the most over all sizes.
 static std::optional<Variants> coverSizes(Search &search, Problem problem,
                                           Variants::Measure measure) {
-  // A variant must be worth 5% at two sizes, or as much as that is at 10 us.
-  constexpr double kLeastGain = 0.1, kLeastTime = 10;
-  SmallVector<int64_t> sizes = getSampleSizes();
-  SmallVector<Problem, 0> samples;
-  SetVector<size_t> winners;
-  for (int64_t size : llvm::reverse(sizes)) {
+  // A variant must be worth 1% from one power of two to the next.
+  constexpr double kLeastGain = 0.01;
+  // One that is second at many sizes may be worth more than any first.
+  constexpr size_t kRunnersUp = 3;
+  SmallVector<Choice, 0> choices;
+  SmallVector<double> weights;
+  SetVector<size_t> contenders;
+  for (int64_t size : getSampleSizes()) {
     (measure == Variants::Measure::Rows ? problem.m : problem.n) = size;
-    std::optional<size_t> best =
-        search.findBest(*samples.insert(samples.begin(), problem));
-    if (!best)
+    SmallVector<size_t> best = search.findBest(problem, kRunnersUp);
+    if (best.empty())
       return std::nullopt;
-    winners.insert(*best);
+    contenders.insert_range(best);
+    weights.push_back(
+        getWeight(choices.empty() ? size / 2 : choices.back().last, size));
+    choices.push_back({best.front(), problem, size});
   }
 
-  SmallVector<size_t> choices(sizes.size(), winners.front());
+  // Logarithms of times, at each size.
+  DenseMap<size_t, SmallVector<double>> times;
+  for (size_t candidate : contenders)
+    times[candidate] = llvm::map_to_vector(choices, [&](const Choice &choice) {
+      return std::log(search.estimate(candidate, choice.sizes));
+    });
+  size_t forLargest = choices.back().candidate;
+  for (Choice &choice : choices)
+    choice.candidate = forLargest;
   auto getSaving = [&](size_t candidate, size_t sample) {
-    double now = search.estimate(choices[sample], samples[sample]);
-    double then = search.estimate(candidate, samples[sample]);
-    return std::max(now - then, 0.0) / std::max(then, kLeastTime);
+    return std::max(times[choices[sample].candidate][sample] -
+                        times[candidate][sample],
+                    0.0);
   };
   auto getGain = [&](size_t candidate) {
     double gain = 0;
-    // Powers of two are by far the most common sizes.
-    for (auto [sample, size] : llvm::enumerate(sizes))
-      gain +=
-          getSaving(candidate, sample) * (llvm::isPowerOf2_64(size) ? 3 : 1);
+    for (auto [sample, weight] : llvm::enumerate(weights))
+      gain += weight * getSaving(candidate, sample);
     return gain;
   };
   for (size_t count = 1; count < kMaxVariants; ++count) {
-    auto gains = llvm::map_to_vector(winners, getGain);
+    auto gains = llvm::map_to_vector(contenders, getGain);
     const double *best = llvm::max_element(gains);
     if (*best < kLeastGain)
       break;
-    size_t added = winners[best - gains.begin()];
+    size_t added = contenders[best - gains.begin()];
     for (auto [sample, choice] : llvm::enumerate(choices))
       if (getSaving(added, sample) > 0)
-        choice = added;
+        choice.candidate = added;
   }
-
-  Variants variants{{}, measure, {}};
-  for (auto [sample, choice] : llvm::enumerate(choices))
-    if (sample + 1 == choices.size() || choice != choices[sample + 1])
-      variants.ranges.push_back(
-          search.makeRange(variants, choice, samples[sample], sizes[sample]));
-  return variants;
+  return search.makeVariants(measure, choices);
 }
 
 /// The tiles that leave half of the GPU idle.
@@ -183,16 +230,15 @@ static std::optional<Variants> searchVariants(ScheduleAttr given,
                                   : Variants::Measure::Columns);
 
   Problem small = getLargeInstance(getSmallInstance(problem));
-  std::optional<size_t> first = search.findBest(small);
-  std::optional<size_t> second = search.findBest(large);
-  if (!first || !second)
+  SmallVector<size_t> first = search.findBest(small, 1);
+  SmallVector<size_t> second = search.findBest(large, 1);
+  if (first.empty() || second.empty())
     return std::nullopt;
-  Variants variants;
-  if (*first != *second)
-    variants.ranges.push_back(
-        search.makeRange(variants, *first, small, getFewTiles(target)));
-  variants.ranges.push_back(search.makeRange(variants, *second, large, 0));
-  return variants;
+  SmallVector<Choice, 2> choices = {{second.front(), large, 0}};
+  if (first != second)
+    choices.insert(choices.begin(),
+                   {first.front(), small, getFewTiles(target)});
+  return search.makeVariants(Variants::Measure::Tiles, choices);
 }
 
 llvm::Expected<Variants> tilegemm::chooseVariants(ScheduleAttr given,

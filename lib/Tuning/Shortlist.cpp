@@ -11,6 +11,7 @@
 #include "Tuning/Candidates.h"
 #include "Tuning/DefaultSchedule.h"
 #include "Tuning/Fields.h"
+#include "Tuning/Hints.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -47,21 +48,17 @@ static void sortForVariety(Ranking &ranking) {
 static Ranking rankByModel(ScheduleAttr given, const Problem &problem,
                            const Target &target, size_t count) {
   Ranking candidates, legal;
-  for (Schedule &s : listCandidates(given, problem, Breadth::Wide)) {
-    Cost cost = estimateCost(s, problem, target);
-    s.start = chooseStart(cost);
-    candidates.push_back({cost.total, s});
-  }
+  for (const Schedule &s : listCandidates(given, problem, Breadth::Wide))
+    candidates.push_back({estimateCost(s, problem, target).total, s});
   // Completing takes far longer than estimating, so the worst are spared it.
   std::ranges::sort(candidates, {}, &Ranked::cost);
-  for (const auto &[cost, s] : candidates) {
+  for (const Ranked &candidate : candidates) {
     if (legal.size() == 4 * count)
       break;
     if (std::optional<Schedule> complete =
-            completeCandidate(s, given, problem, target)) {
-      complete->start = s.start;
-      legal.push_back({cost, *complete});
-    }
+            completeCandidate(candidate.schedule, given, problem, target))
+      legal.push_back({estimateCost(*complete, problem, target).total,
+                       addHints(*complete, given, problem, target)});
   }
   return legal;
 }
@@ -128,8 +125,8 @@ std::vector<Schedule> tilegemm::getNeighbours(const Schedule &schedule,
   vary(&Schedule::start, {StartKind::Dependent, StartKind::Plain});
   vary(&Schedule::group, {int64_t{4}, int64_t{16}, int64_t{1}});
   vary(&Schedule::bands, {BandsKind::Rows, BandsKind::Columns});
-  vary(&Schedule::evict,
-       {EvictKind::None, EvictKind::A, EvictKind::B, EvictKind::Results});
+  vary(&Schedule::evict, {EvictKind::None, EvictKind::A, EvictKind::B,
+                          EvictKind::Both, EvictKind::Results});
   vary(&Schedule::stages, {schedule.stages - 1, schedule.stages + 1});
   vary(&Schedule::epilogue,
        {TileShape{height, 2 * width}, TileShape{height, width / 2}});

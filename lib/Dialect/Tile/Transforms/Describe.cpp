@@ -32,15 +32,20 @@ Problem::Matrices describePrologue(ArrayRef<Value> sources) {
   return fetched;
 }
 
+/// Whether `op` is beyond the units that add and multiply.
+static bool isSpecialFunction(Operation &op) {
+  if (isa<arith::ArithDialect, TileDialect>(op.getDialect()))
+    return isa<arith::DivFOp, arith::DivSIOp, arith::DivUIOp, arith::RemSIOp,
+               arith::RemUIOp>(op);
+  return !isa<math::FmaOp, math::AbsFOp>(op);
+}
+
 int64_t estimateInstructions(Region &region) {
   constexpr int64_t kRoutine = 16;
   int64_t count = 0;
   for (Operation &op : region.front().without_terminator()) {
-    bool isRoutine = !isa<arith::ArithDialect, TileDialect>(op.getDialect()) ||
-                     isa<arith::DivFOp, arith::DivSIOp, arith::DivUIOp,
-                         arith::RemSIOp, arith::RemUIOp>(op);
     // The hardware's approximations are single instructions.
-    isRoutine &= !isApproximate(op) && !isa<math::FmaOp, math::AbsFOp>(op);
+    bool isRoutine = isSpecialFunction(op) && !isApproximate(op);
     if (!isa<arith::ConstantOp, arith::BitcastOp>(op))
       count += isRoutine ? kRoutine : 1;
   }
@@ -70,8 +75,11 @@ Problem describe(GemmOp gemm) {
       problem.batch = ShapedType::kDynamic;
   problem.outputs = llvm::map_to_vector<1>(gemm.getOutputs(), describeMatrix);
   problem.epilogueInstructions = estimateInstructions(gemm.getEpilogue());
+  problem.slowInstructions =
+      llvm::count_if(gemm.getEpilogue().front(), isSpecialFunction);
   for (Value input : gemm.getInputs()) {
     ++problem.epilogueInstructions;
+    ++problem.slowInstructions;
     if (!isBroadcast(input))
       problem.inputBytes += getElementBytes(input.getType());
   }

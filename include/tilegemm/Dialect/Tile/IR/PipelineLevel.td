@@ -253,6 +253,9 @@ def Tile_RingWaitOp : Tile_RingOp<"wait", [Tile_GivesSlot]> {
 def Tile_RingReleaseOp : Tile_RingOp<"release"> {
   let summary = "Frees the oldest slot that was waited for";
   let description = [{
+    Where a role fills the ring by multicast, it ends only once every slot has
+    been released.
+
     ```mlir
     tile.ring.release %ring : !ring
     ```
@@ -351,7 +354,7 @@ def Tile_TurnPassOp : Tile_TeamOp<"turn.pass"> {
 
 def Tile_ElectOp : Tile_DeviceOp<"elect",
     [NoRegionArguments, NoTerminator, RecursiveMemoryEffects, SingleBlock]> {
-  let summary = "Code that only the first thread of the role runs";
+  let summary = "Code that one thread of the role runs, always the same one";
   let description = [{
     ```mlir
     tile.elect {
