@@ -11,7 +11,8 @@ using namespace tilegemm::tile;
 constexpr int64_t kRegisterUnit = 8;
 constexpr int64_t kMinProducerRegisters = 24;
 constexpr int64_t kMaxProducerRegisters = 40;
-constexpr int64_t kMaxConsumerRegisters = 240;
+/// The producer of teams has a simple loop, and can do with the fewest.
+constexpr int64_t kMaxConsumerRegisters = 232, kMaxTeamRegisters = 240;
 
 int64_t tilegemm::placeInSharedMemory(
     llvm::MutableArrayRef<SharedAllocation> allocations) {
@@ -37,15 +38,17 @@ int64_t tilegemm::getRegistersAtLaunch(int64_t threads) {
 }
 
 std::optional<RegisterSplit> tilegemm::splitRegisters(const Target &target,
-                                                      int64_t consumerThreads) {
+                                                      int64_t consumerThreads,
+                                                      int64_t teams) {
   if (!target.has(kSetMaxNReg) || consumerThreads % kWarpgroupThreads != 0)
     return std::nullopt;
   int64_t consumers = consumerThreads / kWarpgroupThreads;
   int64_t atLaunch = getRegistersAtLaunch(consumerThreads + kWarpgroupThreads);
   int64_t pool = atLaunch * (consumers + 1);
-  int64_t consumer = std::min((pool - kMinProducerRegisters) / consumers /
-                                  kRegisterUnit * kRegisterUnit,
-                              kMaxConsumerRegisters);
+  int64_t consumer =
+      std::min((pool - kMinProducerRegisters) / consumers / kRegisterUnit *
+                   kRegisterUnit,
+               teams > 1 ? kMaxTeamRegisters : kMaxConsumerRegisters);
   if (consumer <= atLaunch)
     return std::nullopt;
   return RegisterSplit{

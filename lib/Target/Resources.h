@@ -37,10 +37,12 @@ int64_t getRegistersAtLaunch(int64_t threads);
 struct RegisterSplit {
   int64_t consumer = 0, producer = 0;
 };
-/// How one producer warpgroup best shares the registers with `consumerThreads`;
-/// nothing if the target cannot move them, or the consumers would not gain.
+/// How one producer warpgroup best shares the registers with `consumerThreads`,
+/// which are those of all `teams`; nothing if the target cannot move them, or
+/// the consumers would not gain.
 std::optional<RegisterSplit> splitRegisters(const Target &target,
-                                            int64_t consumerThreads);
+                                            int64_t consumerThreads,
+                                            int64_t teams = 1);
 
 } // namespace tilegemm
 

@@ -18,47 +18,48 @@ using namespace tilegemm::tile;
 // The terms overlap, so a constant alone is no measurement of the hardware.
 namespace {
 /// A launch, and what each line of the first stage adds to it.
-constexpr double kLaunch = 1.71, kFirstLine = 0.00249;
+constexpr double kLaunch = 1.52, kFirstLine = 0.00291;
+/// What each kernel loses unless it starts early.
+constexpr double kLateStart = 0.373;
 
 /// A cycle of the tensor cores, and how much longer it is with all SMs busy.
-constexpr double kCycle = 0.000473, kThrottling = 0.425;
+constexpr double kCycle = 0.000457, kThrottling = 0.473;
 /// Cycles for each line that a narrow wgmma reads from shared memory.
 constexpr double kCyclesPerLine = 1.37;
 /// What tiles of one and of three warpgroups lose between instructions.
-constexpr double kSingleLoss = 0.0861, kTripleLoss = 0.0901;
+constexpr double kSingleLoss = 0.127, kTripleLoss = 0.0882;
 
-constexpr double kSMBandwidth = 2.61e5;
-/// TMA is slow at lines outside a matrix: in one SM, and in all together.
-constexpr double kMissingLine = 0.00124, kMissingLineOfAll = 4.86e-5;
+/// TMA is slow at lines outside a matrix, and more so if a neighbour has some.
+constexpr double kMissingLine = 0.0015, kMissingTogether = 1.32;
 /// L2 serves neighbours at once if they want the same line at the same time.
 /// Blocks that share K seldom do.
-constexpr double kL2Bandwidth = 1.93e7, kL2BandwidthSplit = 9.97e6,
-                 kL2BandwidthStreamed = 1.23e7;
+constexpr double kL2Bandwidth = 2.01e7, kL2BandwidthSplit = 1.1e7,
+                 kL2BandwidthStreamed = 1.26e7;
 /// Added where lines of K straddle the cache's.
-constexpr double kStraddlingBandwidth = 9.68e6;
-/// Extra bytes that each byte of a panel of half a line is worth.
-constexpr double kPanelLoss = 3.2;
-constexpr double kMulticastStep = 0.0279;
-constexpr double kReadBandwidth = 2.97e6, kWriteBandwidth = 3.81e6,
-                 kMemoryLatency = 0.782;
+constexpr double kStraddlingBandwidth = 9.27e6;
+/// Each line's worth of panels that are half a line wide.
+constexpr double kNarrowPanel = 0.0022;
+constexpr double kMulticastStep = 0.0241;
+constexpr double kReadBandwidth = 3.05e6, kWriteBandwidth = 4.75e6,
+                 kMemoryLatency = 0.818;
 
-constexpr double kSubtileTime = 0.0935, kStoreByte = 1.17e-5;
+constexpr double kSubtileTime = 0.0751, kStoreByte = 1.53e-5;
 /// The loss for subtiles of half a line of the result.
-constexpr double kSubtileLoss = 0.473;
+constexpr double kSubtileLoss = 0.399;
 /// For each element: an instruction, and a byte that the epilogue loads.
-constexpr double kInstruction = 3.98e-6, kInputByte = 5.22e-5;
+constexpr double kInstruction = 3.65e-6, kInputByte = 5.05e-5;
 /// The instructions that storing a single element takes.
 constexpr double kUnalignedInstructions = 16;
 /// A team's epilogue, over that of all consumers: beside the other team's
 /// products, and at the kernel's end.
-constexpr double kTeamEpilogue = 1.87, kLastTeamStores = 0.596;
+constexpr double kTeamEpilogue = 1.95, kLastTeamStores = 0.558;
 
-constexpr double kClusterJoin = 0.189, kClusterJoinElement = 0.0001;
-constexpr double kSecondKernel = 1.19, kPartElement = 1.14e-6;
-constexpr double kStreamJoin = 8.14, kStreamJoinElement = 8.58e-5;
+constexpr double kClusterJoin = 0.224, kClusterJoinElement = 0.000106;
+constexpr double kSecondKernel = 1.23, kPartElement = 1.18e-6;
+constexpr double kStreamJoin = 8.31, kStreamJoinElement = 8.39e-5;
 
 /// Exponents of the smooth maxima: within an SM, and against device memory.
-constexpr double kStepOverlap = 3.17, kMemoryOverlap = 3.82;
+constexpr double kStepOverlap = 3.19, kMemoryOverlap = 3.46;
 
 constexpr int64_t kLineBytes = 128, kWgmmaRows = 64, kWgmmaColumns = 8;
 /// A larger cluster lies within one of these groups of SMs, which are a
@@ -100,8 +101,12 @@ public:
   Cost estimate() const;
 
 private:
-  /// One line of K, for a tile that has so many lines outside A and B.
-  double estimateStep(double missingA, double missingB) const;
+  /// The lines that a block fetches, of so many that its cluster shares.
+  double countOwn(double ofA, double ofB) const {
+    return ofA / real(s.cluster[1]) + ofB / real(s.cluster[0]);
+  }
+  /// One line of K, for a block that fetches so many lines outside a matrix.
+  double estimateStep(double missingLines) const;
   double estimateStores() const;
   double estimateArithmetic() const;
   double estimateJoins() const;
@@ -141,7 +146,7 @@ Model::Model(const Schedule &s, const Problem &problem, const Target &target)
   busy = blocks / waves;
 }
 
-double Model::estimateStep(double missingA, double missingB) const {
+double Model::estimateStep(double missingLines) const {
   double rows = real(s.block[0]);
   double width = real(s.block[1] * problem.accumulators);
   double loss = s.block[0] == kWgmmaRows       ? kSingleLoss
@@ -151,29 +156,21 @@ double Model::estimateStep(double missingA, double missingB) const {
                     std::max(2 * width, kCyclesPerLine * (kWgmmaRows + width)) *
                     (1 + kThrottling * busy / real(target.multiprocessors));
 
-  // What a block fetches, of lines that its cluster shares.
-  auto own = [&](double ofA, double ofB) {
-    return ofA / real(s.cluster[1]) + ofB / real(s.cluster[0]);
-  };
   int64_t elementBytes = problem.operands.elementBytes();
-  double lines = rows + width - missingA - missingB;
+  double copy = kMissingLine * missingLines;
   if (!getStagedOperands(s.mma, problem.operands).bKMajor)
-    lines +=
-        kPanelLoss * getNarrowness(s.block[1] * elementBytes) * own(0, width);
-  double receive = lines * kLineBytes / kSMBandwidth +
-                   kMissingLine * own(missingA, missingB);
+    copy += kNarrowPanel * getNarrowness(s.block[1] * elementBytes) *
+            countOwn(0, width);
 
   double fetched = busy * kLineBytes *
-                   own(real(problem.m) / tiles[0],
-                       real(problem.n * problem.accumulators) / tiles[1]);
+                   countOwn(real(problem.m) / tiles[0],
+                            real(problem.n * problem.accumulators) / tiles[1]);
   double serve = fetched / (s.work == WorkKind::StreamK ? kL2BandwidthStreamed
                             : s.split > 1               ? kL2BandwidthSplit
                                                         : kL2Bandwidth);
   if (problem.k * elementBytes % kLineBytes != 0)
     serve += fetched / kStraddlingBandwidth;
-  double fill = kMissingLineOfAll * busy *
-                own(missing[0] / tiles[0], missing[1] / tiles[1]);
-  return overlap(kStepOverlap, {multiply, receive, serve, fill}) +
+  return overlap(kStepOverlap, {multiply, copy, serve}) +
          (s.cluster == TileShape{1, 1} ? 0 : kMulticastStep);
 }
 
@@ -207,7 +204,9 @@ double Model::estimateJoins() const {
   double sums = real(s.block[0] * s.block[1] * problem.accumulators);
   if (s.work == WorkKind::StreamK)
     return kStreamJoin + kStreamJoinElement * sums * std::max(1.0, 0.5 / waves);
-  return s.split > depth ? kSecondKernel + kPartElement * sums * blocks : 0;
+  return hasSecondKernel(s, target)
+             ? kSecondKernel + kPartElement * sums * blocks
+             : 0;
 }
 
 double Model::estimateMemory() const {
@@ -224,7 +223,8 @@ Cost Model::estimate() const {
   cost.waves = waves;
   cost.busyMultiprocessors = busy;
   cost.loop =
-      steps * estimateStep(missing[0] / tiles[0], missing[1] / tiles[1]);
+      steps * estimateStep(kMissingTogether * countOwn(missing[0] / tiles[0],
+                                                       missing[1] / tiles[1]));
   cost.epilogue = stores + arithmetic;
   cost.memory = estimateMemory();
 
@@ -235,15 +235,21 @@ Cost Model::estimate() const {
                          {cost.loop,
                           (cost.loop + kTeamEpilogue * cost.epilogue) / 2})
                : cost.loop + cost.epilogue;
+  auto atEdge = [&](int dim) {
+    return missing[dim] * (tiles[dim] == 1 ? kMissingTogether : 1);
+  };
   double first = std::min(waves, 1.0);
-  double working = first * steps * estimateStep(missing[0], missing[1]) +
-                   (waves - first) * perTile;
+  double working =
+      first * steps * estimateStep(countOwn(atEdge(0), atEdge(1))) +
+      (waves - first) * perTile;
   double waiting =
       overlap(kStepOverlap, {cost.memory, waves * steps * kMemoryLatency /
                                               real(s.stages - 1)});
 
   double start = kLaunch + kFirstLine * real(s.block[0] +
                                              s.block[1] * problem.accumulators);
+  if (s.start != StartKind::Dependent)
+    start += kLateStart * (hasSecondKernel(s, target) ? 2 : 1);
   double end = stores * (hasTeams ? kLastTeamStores : 1) + arithmetic;
   cost.total = start + overlap(kMemoryOverlap, {working, waiting}) + end +
                estimateJoins();

@@ -9,52 +9,62 @@ using namespace tilegemm;
 using namespace tilegemm::tile;
 
 namespace {
-/// A schedule at one size.
 class Advisor {
 public:
-  Advisor(const Schedule &s, const Problem &given, const Target &target)
-      : problem(s.operands == OperandsKind::Swapped ? swapOperands(given)
-                                                    : given),
-        cost(estimateCost(s, given, target)), bytes(countBytes(problem)),
+  /// `problem` is as the schedule's fields see it.
+  Advisor(const Schedule &s, const Problem &problem, const Target &target)
+      : s(s), problem(problem), target(target), bytes(countBytes(problem)),
         rows(llvm::divideCeilSigned(problem.m, s.block[0])),
-        columns(llvm::divideCeilSigned(problem.n, s.block[1])),
-        hasSecondKernel(s.split > getClusterDepth(s, target)) {}
+        columns(llvm::divideCeilSigned(problem.n, s.block[1])) {}
 
   StartKind chooseStart() const;
   BandsKind chooseBands() const;
   EvictKind chooseEviction() const;
 
 private:
-  bool waitsForMemory() const {
-    constexpr double kShare = 0.7;
-    return cost.memory > kShare * cost.total;
-  }
   bool mostlyWrites() const { return bytes.outputs > bytes.a + bytes.b; }
 
-  Problem problem;
-  Cost cost;
+  const Schedule &s;
+  const Problem &problem;
+  const Target &target;
   Traffic bytes;
   /// Of tiles.
   int64_t rows, columns;
-  bool hasSecondKernel;
 };
 } // namespace
 
-// Blocks that start early take whichever SM is free first. Neighbouring tiles
-// then lie apart, and L2 serves them more slowly.
+// An early start saves about a microsecond. But its blocks take whichever SM is
+// free first, and that can cost more.
 StartKind Advisor::chooseStart() const {
-  constexpr double kShortKernel = 25;
-  return cost.total < kShortKernel || hasSecondKernel ||
-                 (cost.waves <= 1 && waitsForMemory())
-             ? StartKind::Dependent
-             : StartKind::Plain;
+  // A kernel with no more than this takes under 10 us.
+  constexpr double kFewBytes = 16e6, kFewMultiplyAdds = 2e9;
+  auto real = [](int64_t number) { return static_cast<double>(number); };
+  double multiplyAdds =
+      bytes.b / real(problem.operands.elementBytes()) * real(problem.m);
+  bool isShort = bytes.a + bytes.b + bytes.inputs + bytes.outputs < kFewBytes &&
+                 multiplyAdds < kFewMultiplyAdds;
+  bool hasLargeClusters =
+      s.cluster[0] * s.cluster[1] * getClusterDepth(s, target) > 2 &&
+      s.split > 1;
+  if (isShort || hasLargeClusters || hasSecondKernel(s, target))
+    return StartKind::Dependent;
+
+  // Blocks that want the same lines would lie apart, and L2 serve them slowly.
+  bool shareOperand = std::min(rows, columns) > 1;
+  // Blocks that could each have a pair of SMs would crowd into some pairs.
+  double filled = real(problem.batch) * real(rows) * real(columns) *
+                  real(s.split) / real(target.multiprocessors);
+  bool wouldCrowd = filled > 0.5 && filled < 0.72;
+  return shareOperand || wouldCrowd ? StartKind::Plain : StartKind::Dependent;
 }
 
 // Neighbouring blocks should write the same lines of a large result, or else
 // read the same tile of the larger operand.
 BandsKind Advisor::chooseBands() const {
+  // With many tiles either way, a band is about square whichever way it runs.
+  constexpr int64_t kBand = 8;
   bool alongN = mostlyWrites() ? problem.outputs.front().contiguousDim == 1
-                               : columns < rows;
+                               : columns < rows && columns <= kBand;
   return alongN ? BandsKind::Columns : BandsKind::Rows;
 }
 
@@ -63,7 +73,7 @@ EvictKind Advisor::chooseEviction() const {
   constexpr double kCacheBytes = 50 << 20;
   // Blocks read a tile at about the same time, if there are no more than this.
   constexpr int64_t kFewReaders = 2;
-  if (hasSecondKernel)
+  if (hasSecondKernel(s, target))
     return EvictKind::Both;
   if (mostlyWrites())
     return bytes.outputs > kCacheBytes ? EvictKind::Results : EvictKind::None;
@@ -73,20 +83,13 @@ EvictKind Advisor::chooseEviction() const {
 }
 
 Schedule tilegemm::addHints(Schedule schedule, ScheduleAttr given,
-                            ArrayRef<Problem> problems, const Target &target) {
-  auto at = [&](const Problem &problem) {
-    return Advisor(schedule, problem, target);
-  };
-  // A short kernel gains more from an early start than a long one loses, and a
-  // wrong eviction costs more than a right one gains.
-  StartKind start = at(problems.front()).chooseStart();
-  BandsKind bands = at(problems[problems.size() / 2]).chooseBands();
-  auto evictions = llvm::map_to_vector(problems, [&](const Problem &problem) {
-    return at(problem).chooseEviction();
-  });
-  schedule.start = given.getStart().value_or(start);
-  schedule.bands = given.getBands().value_or(bands);
-  schedule.evict = given.getEvict().value_or(
-      llvm::all_equal(evictions) ? evictions.front() : EvictKind::None);
+                            const Problem &problem, const Target &target) {
+  Problem seen = schedule.operands == OperandsKind::Swapped
+                     ? swapOperands(problem)
+                     : problem;
+  Advisor advisor(schedule, seen, target);
+  schedule.start = given.getStart().value_or(advisor.chooseStart());
+  schedule.bands = given.getBands().value_or(advisor.chooseBands());
+  schedule.evict = given.getEvict().value_or(advisor.chooseEviction());
   return schedule;
 }

@@ -12,10 +12,10 @@
 
 namespace tilegemm {
 
-/// `schedule`, with hints for those fields that are not `given`. It is to serve
-/// all of `problems`, whose sizes are known and increase.
+/// `schedule`, with hints for those fields that are not `given`. The sizes of
+/// `problem` are known.
 Schedule addHints(Schedule schedule, tile::ScheduleAttr given,
-                  llvm::ArrayRef<Problem> problems, const Target &target);
+                  const Problem &problem, const Target &target);
 
 } // namespace tilegemm
 

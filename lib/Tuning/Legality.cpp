@@ -233,7 +233,8 @@ static Error checkThreads(const Schedule &s, const Problem &problem,
                   threads, kMaxBlockThreads);
 
   int64_t available = getRegistersAtLaunch(threads);
-  if (auto split = splitRegisters(target, consumers); split && s.hasProducer())
+  if (auto split = splitRegisters(target, consumers, s.getTeams());
+      split && s.hasProducer())
     available = split->consumer;
 
   const Operands &operands = problem.operands;

@@ -116,6 +116,11 @@ Operands getStagedOperands(tile::MmaKind kind, Operands operands);
 /// that has room. Otherwise 1, and they meet in the workspace.
 int64_t getClusterDepth(const Schedule &schedule, const Target &target);
 
+/// Whether the parts of a `split` meet in the workspace.
+inline bool hasSecondKernel(const Schedule &schedule, const Target &target) {
+  return schedule.split > getClusterDepth(schedule, target);
+}
+
 /// How many columns of a tile one of `depth` blocks finishes, if `canSlice` a
 /// tile to that width.
 int64_t getShareWidth(TileShape tile, int64_t depth, TileShape epilogue,

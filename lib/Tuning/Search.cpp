@@ -12,8 +12,7 @@
 #include "Tuning/DefaultSchedule.h"
 #include "Tuning/Hints.h"
 
-#include "llvm/ADT/MapVector.h"
-
+#include <cmath>
 #include <queue>
 
 using namespace mlir;
@@ -21,14 +20,14 @@ using namespace tilegemm;
 using namespace tilegemm::tile;
 
 /// Each is a kernel to compile.
-constexpr size_t kMaxVariants = 20;
+constexpr size_t kMaxVariants = 24;
 /// What a K that is known only at launch is taken to be.
 constexpr int64_t kTypicalDepth = 4096;
 
 namespace {
-/// A candidate, and the largest measure for which it was chosen at `sizes`.
+/// A schedule for the range that ends at the measure `last`, with `sizes`.
 struct Choice {
-  size_t candidate;
+  Schedule schedule;
   Problem sizes;
   int64_t last;
 };
@@ -40,9 +39,10 @@ public:
         candidates(listCandidates(given, problem, Breadth::Safe)),
         legality(candidates.size(), Legality::Unknown) {}
 
-  /// The numbers of the best legal candidates for these sizes, in order.
-  SmallVector<size_t> findBest(const Problem &sizes, size_t count);
-  double estimate(size_t candidate, const Problem &sizes) const;
+  /// The best legal schedules for these sizes, in order.
+  SmallVector<Schedule, 0> findBest(const Problem &sizes, size_t count);
+  /// The model's time, and a margin for what it does not know.
+  double estimate(const Schedule &schedule, const Problem &sizes) const;
   /// From choices in increasing order.
   Variants makeVariants(Variants::Measure measure,
                         ArrayRef<Choice> choices) const;
@@ -51,6 +51,8 @@ private:
   enum class Legality : uint8_t { Unknown, Legal, Illegal };
   /// Completes the candidate in place, if it is legal.
   bool complete(size_t candidate);
+  int countDoubts(const Schedule &s, const Problem &sizes,
+                  const Cost &cost) const;
 
   ScheduleAttr given;
   const Problem &problem;
@@ -70,57 +72,88 @@ bool Search::complete(size_t candidate) {
   return legality[candidate] == Legality::Legal;
 }
 
-double Search::estimate(size_t candidate, const Problem &sizes) const {
-  // The model errs by a few percent, so a rarer kind of kernel must promise
-  // more than that. Multicast saves power, which only long runs show, and not
-  // every chip has the SMs for as many large clusters.
-  constexpr double kMargin = 0.02, kLongKernel = 150;
-  const Schedule &s = candidates[candidate];
-  double time = estimateCost(s, sizes, target).total;
-  int doubts = 2 * (s.work == WorkKind::StreamK) +
-               (s.cluster[0] * s.cluster[1] * getClusterDepth(s, target) > 2) +
-               (time > kLongKernel && s.operands == OperandsKind::Swapped) +
-               (time > kLongKernel && s.cluster == TileShape{1, 1}) +
-               (time > kLongKernel && s.block[0] != 128);
-  return time * (1 + kMargin * doubts);
+// The model errs by a few percent, and for some kinds of kernel mostly one way.
+// Those must promise more than that.
+int Search::countDoubts(const Schedule &s, const Problem &sizes,
+                        const Cost &cost) const {
+  constexpr double kLongKernel = 150;
+  constexpr int64_t kLongLoop = 80;
+  int64_t cluster = s.cluster[0] * s.cluster[1] * getClusterDepth(s, target);
+  bool hasMulticast = s.cluster != TileShape{1, 1};
+  double filled =
+      cost.busyMultiprocessors / static_cast<double>(target.multiprocessors);
+  int doubts =
+      2 * (s.work == WorkKind::StreamK) + 2 * (s.stages < 4 && s.stages != 0);
+  // Not every chip has the SMs for as many large clusters.
+  doubts += cluster > 2 && filled > 0.8;
+  // Blocks on just over half of the SMs do not get memory's full bandwidth.
+  doubts += cluster <= 2 && cost.waves == 1 && filled > 0.5 && filled < 0.72;
+  // A second team gains nothing here, and keeps the next kernel's blocks out.
+  doubts += s.getTeams() > 1 && cost.waves == 1 && s.block[1] <= 64;
+  // Small tiles need L2 to serve them together, but over time they drift apart.
+  doubts += 2 * (!hasMulticast && s.block[0] == 64 &&
+                 std::min(sizes.m, sizes.n) > s.block[1] &&
+                 sizes.k / s.split / s.blockK > kLongLoop);
+  // Multicast and large tiles save power, which only long runs show.
+  if (cost.total > kLongKernel)
+    doubts += !hasMulticast + (s.block[0] != 128);
+  return doubts;
 }
 
-SmallVector<size_t> Search::findBest(const Problem &sizes, size_t count) {
+double Search::estimate(const Schedule &schedule, const Problem &sizes) const {
+  constexpr double kMargin = 0.02;
+  Cost cost = estimateCost(schedule, sizes, target);
+  // A variant serves sizes besides the one that its hints are for.
+  Schedule ideal = addHints(schedule, given, sizes, target);
+  int misfits = 4 * (schedule.start != ideal.start) +
+                (schedule.bands != ideal.bands) +
+                (schedule.evict != ideal.evict);
+  return cost.total *
+         (1 + kMargin * (countDoubts(schedule, sizes, cost) + misfits));
+}
+
+SmallVector<Schedule, 0> Search::findBest(const Problem &sizes, size_t count) {
+  auto get = [&](size_t candidate) {
+    return addHints(candidates[candidate], given, sizes, target);
+  };
   using Ranked = std::pair<double, size_t>;
   std::priority_queue<Ranked, std::vector<Ranked>, std::greater<>> ranking;
   for (size_t candidate : llvm::seq(candidates.size()))
     if (legality[candidate] != Legality::Illegal)
-      ranking.emplace(estimate(candidate, sizes), candidate);
+      ranking.emplace(estimate(get(candidate), sizes), candidate);
 
   // A candidate may turn out worse once it is complete, and then ranks anew.
-  SmallVector<size_t> best;
+  SmallVector<Schedule, 0> best;
   while (!ranking.empty() && best.size() < count) {
     size_t candidate = ranking.top().second;
     ranking.pop();
     if (legality[candidate] == Legality::Legal)
-      best.push_back(candidate);
+      best.push_back(get(candidate));
     else if (complete(candidate))
-      ranking.emplace(estimate(candidate, sizes), candidate);
+      ranking.emplace(estimate(get(candidate), sizes), candidate);
   }
   return best;
+}
+
+/// The place of `schedule` in `list`, at whose end it is added if it is new.
+static size_t enlist(SmallVectorImpl<Schedule> &list,
+                     const Schedule &schedule) {
+  auto place = static_cast<size_t>(llvm::find(list, schedule) - list.begin());
+  if (place == list.size())
+    list.push_back(schedule);
+  return place;
 }
 
 Variants Search::makeVariants(Variants::Measure measure,
                               ArrayRef<Choice> choices) const {
   Variants variants{{}, measure, {}};
-  llvm::MapVector<size_t, SmallVector<Problem, 0>> served;
-  for (const auto &[candidate, sizes, last] : choices) {
-    auto *entry = served.try_emplace(candidate).first;
-    entry->second.push_back(sizes);
-    auto number = static_cast<size_t>(entry - served.begin());
+  for (const auto &[schedule, sizes, last] : choices) {
+    size_t number = enlist(variants.schedules, schedule);
     if (!variants.ranges.empty() && variants.ranges.back().schedule == number)
       variants.ranges.pop_back();
     variants.ranges.push_back(
-        {last, number, estimateCost(candidates[candidate], sizes, target)});
+        {last, number, estimateCost(schedule, sizes, target)});
   }
-  for (const auto &[candidate, sizes] : served)
-    variants.schedules.push_back(
-        addHints(candidates[candidate], given, sizes, target));
   return variants;
 }
 
@@ -167,47 +200,45 @@ static std::optional<Variants> coverSizes(Search &search, Problem problem,
   constexpr size_t kRunnersUp = 3;
   SmallVector<Choice, 0> choices;
   SmallVector<double> weights;
-  SetVector<size_t> contenders;
+  SmallVector<Schedule, 0> contenders;
   for (int64_t size : getSampleSizes()) {
     (measure == Variants::Measure::Rows ? problem.m : problem.n) = size;
-    SmallVector<size_t> best = search.findBest(problem, kRunnersUp);
+    SmallVector<Schedule, 0> best = search.findBest(problem, kRunnersUp);
     if (best.empty())
       return std::nullopt;
-    contenders.insert_range(best);
+    for (const Schedule &schedule : best)
+      enlist(contenders, schedule);
     weights.push_back(
         getWeight(choices.empty() ? size / 2 : choices.back().last, size));
     choices.push_back({best.front(), problem, size});
   }
 
   // Logarithms of times, at each size.
-  DenseMap<size_t, SmallVector<double>> times;
-  for (size_t candidate : contenders)
-    times[candidate] = llvm::map_to_vector(choices, [&](const Choice &choice) {
-      return std::log(search.estimate(candidate, choice.sizes));
+  auto getTimes = [&](const Schedule &schedule) {
+    return llvm::map_to_vector(choices, [&](const Choice &choice) {
+      return std::log(search.estimate(schedule, choice.sizes));
     });
-  size_t forLargest = choices.back().candidate;
-  for (Choice &choice : choices)
-    choice.candidate = forLargest;
-  auto getSaving = [&](size_t candidate, size_t sample) {
-    return std::max(times[choices[sample].candidate][sample] -
-                        times[candidate][sample],
-                    0.0);
   };
-  auto getGain = [&](size_t candidate) {
+  auto times = llvm::map_to_vector<0>(contenders, getTimes);
+  SmallVector<double> current(choices.size(), HUGE_VAL);
+  auto getGain = [&](ArrayRef<double> other) {
     double gain = 0;
-    for (auto [sample, weight] : llvm::enumerate(weights))
-      gain += weight * getSaving(candidate, sample);
+    for (auto [weight, now, then] : llvm::zip_equal(weights, current, other))
+      gain += weight * std::max(now - then, 0.0);
     return gain;
   };
-  for (size_t count = 1; count < kMaxVariants; ++count) {
-    auto gains = llvm::map_to_vector(contenders, getGain);
-    const double *best = llvm::max_element(gains);
-    if (*best < kLeastGain)
+  size_t added = enlist(contenders, choices.back().schedule);
+  for (size_t count = 0; count < kMaxVariants; ++count) {
+    for (auto [choice, now, then] :
+         llvm::zip_equal(choices, current, times[added])) {
+      if (then < now)
+        choice.schedule = contenders[added];
+      now = std::min(now, then);
+    }
+    auto gains = llvm::map_to_vector(times, getGain);
+    added = static_cast<size_t>(llvm::max_element(gains) - gains.begin());
+    if (gains[added] < kLeastGain)
       break;
-    size_t added = contenders[best - gains.begin()];
-    for (auto [sample, choice] : llvm::enumerate(choices))
-      if (getSaving(added, sample) > 0)
-        choice.candidate = added;
   }
   return search.makeVariants(measure, choices);
 }
@@ -230,8 +261,8 @@ static std::optional<Variants> searchVariants(ScheduleAttr given,
                                   : Variants::Measure::Columns);
 
   Problem small = getLargeInstance(getSmallInstance(problem));
-  SmallVector<size_t> first = search.findBest(small, 1);
-  SmallVector<size_t> second = search.findBest(large, 1);
+  SmallVector<Schedule, 0> first = search.findBest(small, 1);
+  SmallVector<Schedule, 0> second = search.findBest(large, 1);
   if (first.empty() || second.empty())
     return std::nullopt;
   SmallVector<Choice, 2> choices = {{second.front(), large, 0}};

@@ -48,8 +48,12 @@ static void sortForVariety(Ranking &ranking) {
 static Ranking rankByModel(ScheduleAttr given, const Problem &problem,
                            const Target &target, size_t count) {
   Ranking candidates, legal;
+  auto rank = [&](const Schedule &s) -> Ranked {
+    Schedule hinted = addHints(s, given, problem, target);
+    return {estimateCost(hinted, problem, target).total, hinted};
+  };
   for (const Schedule &s : listCandidates(given, problem, Breadth::Wide))
-    candidates.push_back({estimateCost(s, problem, target).total, s});
+    candidates.push_back(rank(s));
   // Completing takes far longer than estimating, so the worst are spared it.
   std::ranges::sort(candidates, {}, &Ranked::cost);
   for (const Ranked &candidate : candidates) {
@@ -57,8 +61,7 @@ static Ranking rankByModel(ScheduleAttr given, const Problem &problem,
       break;
     if (std::optional<Schedule> complete =
             completeCandidate(candidate.schedule, given, problem, target))
-      legal.push_back({estimateCost(*complete, problem, target).total,
-                       addHints(*complete, given, problem, target)});
+      legal.push_back(rank(*complete));
   }
   return legal;
 }

@@ -36,7 +36,7 @@ using namespace tilegemm;
 using namespace tilegemm::tile;
 
 /// For addresses and counters.
-constexpr int64_t kWorkingRegisters = 44;
+constexpr int64_t kWorkingRegisters = 40;
 /// Each step that stores is another copy of the loop's body.
 constexpr size_t kMostSteps = 6;
 

@@ -84,7 +84,7 @@ static void addTeam(RoleOp consumer, RoleOp producer, const Target &target) {
   consumer.getParentOp().setThreads(threads + getThreadGroup(producer).count);
   consumer.setWarps(threads / kWarpThreads);
   consumer.setTeams(kTeams);
-  std::optional<RegisterSplit> split = splitRegisters(target, threads);
+  std::optional<RegisterSplit> split = splitRegisters(target, threads, kTeams);
   consumer.setRegisters(split ? std::optional(split->consumer) : std::nullopt);
   producer.setRegisters(split ? std::optional(split->producer) : std::nullopt);
 }

@@ -27,7 +27,7 @@ using namespace tilegemm;
 using namespace tilegemm::tile;
 
 /// For addresses, counters and what a map has in flight.
-constexpr int64_t kWorkingRegisters = 64;
+constexpr int64_t kWorkingRegisters = 56;
 /// More loads of single elements than this would spill their addresses.
 constexpr int64_t kMostNarrowLoads = 8;
 

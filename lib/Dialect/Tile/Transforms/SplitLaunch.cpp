@@ -215,7 +215,7 @@ static LogicalResult split(LaunchOp launch, const Target &target) {
   std::optional<Schedule> schedule =
       Schedule::fromAttr(launch.getScheduleAttr());
   auto loops = launch.getOps<ForTilesOp>();
-  if (!schedule || schedule->split == getClusterDepth(*schedule, target) ||
+  if (!schedule || !hasSecondKernel(*schedule, target) ||
       !launch.getPrepared() || !llvm::hasSingleElement(*launch.getBody()) ||
       loops.empty())
     return success();
