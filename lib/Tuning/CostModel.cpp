@@ -18,48 +18,50 @@ using namespace tilegemm::tile;
 // The terms overlap, so a constant alone is no measurement of the hardware.
 namespace {
 /// A launch, and what each line of the first stage adds to it.
-constexpr double kLaunch = 1.52, kFirstLine = 0.00291;
+constexpr double kLaunch = 1.48, kFirstLine = 0.0032;
 /// What each kernel loses unless it starts early.
-constexpr double kLateStart = 0.373;
+constexpr double kLateStart = 0.378;
 
 /// A cycle of the tensor cores, and how much longer it is with all SMs busy.
-constexpr double kCycle = 0.000457, kThrottling = 0.473;
+constexpr double kCycle = 0.000473, kThrottling = 0.421;
 /// Cycles for each line that a narrow wgmma reads from shared memory.
-constexpr double kCyclesPerLine = 1.37;
+constexpr double kCyclesPerLine = 1.36;
 /// What tiles of one and of three warpgroups lose between instructions.
-constexpr double kSingleLoss = 0.127, kTripleLoss = 0.0882;
+constexpr double kSingleLoss = 0.122, kTripleLoss = 0.0872;
 
 /// TMA is slow at lines outside a matrix, and more so if a neighbour has some.
-constexpr double kMissingLine = 0.0015, kMissingTogether = 1.32;
+constexpr double kMissingLine = 0.0013, kMissingTogether = 1.53;
 /// L2 serves neighbours at once if they want the same line at the same time.
 /// Blocks that share K seldom do.
-constexpr double kL2Bandwidth = 2.01e7, kL2BandwidthSplit = 1.1e7,
-                 kL2BandwidthStreamed = 1.26e7;
+constexpr double kL2Bandwidth = 2.22e7, kL2BandwidthSplit = 1.18e7,
+                 kL2BandwidthStreamed = 1.48e7;
 /// Added where lines of K straddle the cache's.
-constexpr double kStraddlingBandwidth = 9.27e6;
+constexpr double kStraddlingBandwidth = 9.59e6;
 /// Each line's worth of panels that are half a line wide.
 constexpr double kNarrowPanel = 0.0022;
-constexpr double kMulticastStep = 0.0241;
-constexpr double kReadBandwidth = 3.05e6, kWriteBandwidth = 4.75e6,
-                 kMemoryLatency = 0.818;
+constexpr double kMulticastStep = 0.0275;
+constexpr double kReadBandwidth = 3.07e6, kWriteBandwidth = 3.71e6,
+                 kMemoryLatency = 0.777;
 
-constexpr double kSubtileTime = 0.0751, kStoreByte = 1.53e-5;
+constexpr double kSubtileTime = 0.0809, kStoreByte = 8.64e-6;
 /// The loss for subtiles of half a line of the result.
-constexpr double kSubtileLoss = 0.399;
+constexpr double kSubtileLoss = 0.693;
 /// For each element: an instruction, and a byte that the epilogue loads.
-constexpr double kInstruction = 3.65e-6, kInputByte = 5.05e-5;
-/// The instructions that storing a single element takes.
-constexpr double kUnalignedInstructions = 16;
+constexpr double kInstruction = 2.62e-6, kInputByte = 3.87e-5;
+/// In instructions: what a slow one adds, and what a narrow store takes.
+constexpr double kSlowInstruction = 5, kUnalignedInstructions = 22;
 /// A team's epilogue, over that of all consumers: beside the other team's
 /// products, and at the kernel's end.
-constexpr double kTeamEpilogue = 1.95, kLastTeamStores = 0.558;
+constexpr double kTeamEpilogue = 2.24, kLastTeamStores = 0.515;
 
-constexpr double kClusterJoin = 0.224, kClusterJoinElement = 0.000106;
-constexpr double kSecondKernel = 1.23, kPartElement = 1.18e-6;
-constexpr double kStreamJoin = 8.31, kStreamJoinElement = 8.39e-5;
+constexpr double kClusterJoin = 0.202, kClusterJoinElement = 0.000105;
+constexpr double kSecondKernel = 1.25, kPartElement = 1.24e-6;
+constexpr double kStreamJoin = 8.61, kStreamJoinElement = 8.63e-5;
 
-/// Exponents of the smooth maxima: within an SM, and against device memory.
-constexpr double kStepOverlap = 3.19, kMemoryOverlap = 3.46;
+/// Exponents of the smooth maxima: within a step, between teams, and against
+/// device memory.
+constexpr double kStepOverlap = 2.53, kTeamOverlap = 4.63,
+                 kMemoryOverlap = 3.64;
 
 constexpr int64_t kLineBytes = 128, kWgmmaRows = 64, kWgmmaColumns = 8;
 /// A larger cluster lies within one of these groups of SMs, which are a
@@ -168,7 +170,9 @@ double Model::estimateStep(double missingLines) const {
   double serve = fetched / (s.work == WorkKind::StreamK ? kL2BandwidthStreamed
                             : s.split > 1               ? kL2BandwidthSplit
                                                         : kL2Bandwidth);
-  if (problem.k * elementBytes % kLineBytes != 0)
+  // Lines that are not even whole chunks are repacked.
+  if (int64_t line = problem.k * elementBytes;
+      line % kLineBytes != 0 && line % kChunkBytes == 0)
     serve += fetched / kStraddlingBandwidth;
   return overlap(kStepOverlap, {multiply, copy, serve}) +
          (s.cluster == TileShape{1, 1} ? 0 : kMulticastStep);
@@ -194,6 +198,7 @@ double Model::estimateArithmetic() const {
   // The first instruction, which rounds, is part of the stores.
   double instructions =
       real(std::max<int64_t>(problem.epilogueInstructions - 1, 0));
+  instructions += kSlowInstruction * real(problem.slowInstructions);
   if (hasUnalignedOutput(problem))
     instructions += kUnalignedInstructions;
   return real(s.block[0] * share) *
@@ -231,7 +236,7 @@ Cost Model::estimate() const {
   // The slowest tile sets the time of one wave. Others even out.
   bool hasTeams = s.getTeams() > 1;
   double perTile =
-      hasTeams ? overlap(kStepOverlap,
+      hasTeams ? overlap(kTeamOverlap,
                          {cost.loop,
                           (cost.loop + kTeamEpilogue * cost.epilogue) / 2})
                : cost.loop + cost.epilogue;

@@ -49,11 +49,14 @@ StartKind Advisor::chooseStart() const {
   if (isShort || hasLargeClusters || hasSecondKernel(s, target))
     return StartKind::Dependent;
 
-  // Blocks that want the same lines would lie apart, and L2 serve them slowly.
-  bool shareOperand = std::min(rows, columns) > 1;
-  // Blocks that could each have a pair of SMs would crowd into some pairs.
   double filled = real(problem.batch) * real(rows) * real(columns) *
                   real(s.split) / real(target.multiprocessors);
+  // Blocks that want the same lines would lie apart, and L2 serve them slowly.
+  // One wave of the largest tiles asks little of it.
+  constexpr int64_t kLargeTile = int64_t{128} * 256;
+  bool isLarge = s.block[0] * s.block[1] * problem.accumulators >= kLargeTile;
+  bool shareOperand = std::min(rows, columns) > 1 && !(isLarge && filled <= 1);
+  // Blocks that could each have a pair of SMs would crowd into some pairs.
   bool wouldCrowd = filled > 0.5 && filled < 0.72;
   return shareOperand || wouldCrowd ? StartKind::Plain : StartKind::Dependent;
 }

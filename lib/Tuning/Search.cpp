@@ -89,7 +89,7 @@ int Search::countDoubts(const Schedule &s, const Problem &sizes,
   // Blocks on just over half of the SMs do not get memory's full bandwidth.
   doubts += cluster <= 2 && cost.waves == 1 && filled > 0.5 && filled < 0.72;
   // A second team gains nothing here, and keeps the next kernel's blocks out.
-  doubts += s.getTeams() > 1 && cost.waves == 1 && s.block[1] <= 64;
+  doubts += 3 * (s.getTeams() > 1 && cost.waves == 1 && s.block[1] <= 64);
   // Small tiles need L2 to serve them together, but over time they drift apart.
   doubts += 2 * (!hasMulticast && s.block[0] == 64 &&
                  std::min(sizes.m, sizes.n) > s.block[1] &&

@@ -28,6 +28,8 @@ OPTIONAL_PASSES = [
     "tile-hoist-loads",
     "tile-pipeline-loops",
     "tile-overlap-mma",
+    "tile-defer-stores",
+    "tile-split-launch",
     "tile-start-early",
 ]
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import torch
 
+import tilegemm
 from tilegemm.bench import problems
 from tilegemm.bench.race import Contestant, Race
 from tilegemm.bench.results import Row
@@ -61,6 +62,19 @@ def _get_peers(
     return peers
 
 
+def _pad_like(
+    ours: problems.Function, results: list[torch.Tensor]
+) -> problems.Function:
+    """Gives our bare product padded rows, if a peer's result has them."""
+    padded = next((each for each in results if not each.is_contiguous()), None)
+    if padded is None or ours is not tilegemm.matmul:
+        return ours
+    allocate = functools.partial(
+        padded.new_empty_strided, padded.shape, padded.stride()
+    )
+    return lambda a, b: tilegemm.matmul(a, b, out=allocate())
+
+
 def measure(workload: Workload, method: Method) -> Row:
     functions = problems.get_functions(workload)
     torch.backends.cuda.matmul.allow_tf32 = workload.a == "tf32"
@@ -77,7 +91,8 @@ def measure(workload: Workload, method: Method) -> Row:
     estimate = capture(functions.peer, count).time(2)
     laps = round(min(method.round_ms * 1e3 / estimate, _MOST_CALLS) / count)
     peers = _get_peers(workload, functions.peer, method)
-    entries = {"ours": functions.ours, "again": functions.peer, **peers}
+    ours = _pad_like(functions.ours, [peer(*sets[0]) for peer in peers.values()])
+    entries = {"ours": ours, "again": functions.peer, **peers}
     if workload.extra and workload.a not in ("i8", "e4m3"):
         entries["bare"] = lambda a, b, *_: a @ b
     contestants = {

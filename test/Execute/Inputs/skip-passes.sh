@@ -4,7 +4,7 @@ set -eux
 
 passes=(tile-simplify-broadcasts tile-multicast tile-subtile-epilogue tile-stage-stores
   tile-fit-swizzles tile-specialize-warps tile-hoist-loads tile-pipeline-loops
-  tile-overlap-mma)
+  tile-overlap-mma tile-defer-stores)
 all=$(IFS=, && echo "${passes[*]}")
 
 # Without roles, a TMA ring is left to the software pipeliner, or to nothing.

@@ -13,7 +13,7 @@ module attributes {tile.target = "sm_90a"} {
   //       CHECK: %[[RING:.+]] = tile.ring.alloc
   //  CHECK-NEXT: %[[SHARED:.+]] = tile.alloc 1
   //  CHECK-NEXT: %[[DOUBLED:.+]] = tile.alloc 2
-  //  CHECK-NEXT: tile.role warps 8 teams 2 registers 232
+  //  CHECK-NEXT: tile.role warps 8 teams 2 registers 240
   //  CHECK-NEXT:   %[[TEAM:.+]] = tile.team_id
   //  CHECK-NEXT:   %[[OWN:.+]] = tile.slot %[[DOUBLED]][%[[TEAM]]]
   //       CHECK:   scf.if
@@ -30,7 +30,7 @@ module attributes {tile.target = "sm_90a"} {
   //  CHECK-NEXT:     }
   //       CHECK:   scf.if %[[NEXT]]
   //  CHECK-NEXT:     tile.turn.wait
-  //       CHECK: tile.role warps 4 registers 40
+  //       CHECK: tile.role warps 4 registers 24
   func.func @alternate_tiles(%clusters: index, %tiles: i32, %zero: f32) {
     %c0 = arith.constant 0 : index
     %c32 = arith.constant 32 : index

@@ -34,6 +34,33 @@ func.func @product_stays_in_flight(%first: index, %end: index, %step: index, %ze
   return
 }
 
+// In a role, the first step stands apart, and so starts from zeros.
+// CHECK-LABEL: @first_step
+//       CHECK: %[[ZEROS:.+]] = tile.fill
+//       CHECK: %[[FIRST:.+]] = scf.if
+//       CHECK:   tile.mma async %{{.+}}, %{{.+}}, %[[ZEROS]]
+//       CHECK: } else {
+//  CHECK-NEXT:   scf.yield %[[ZEROS]]
+//       CHECK: %[[SECOND:.+]] = arith.addi %arg0, %arg2
+//       CHECK: scf.for %{{.+}} = %[[SECOND]] {{.*}} iter_args(%{{.+}} = %[[FIRST]])
+func.func @first_step(%first: index, %end: index, %step: index) {
+  %zero = arith.constant 0.0 : f32
+  tile.launch clusters(%end) threads(128) {
+    %ring = tile.ring.alloc : !ring
+    tile.role warps 4 {
+      %zeros = tile.fill %zero : !tile
+      %sum = scf.for %k = %first to %end step %step iter_args(%acc = %zeros) -> !tile {
+        %x = tile.ring.wait %ring : !ring
+        %next = tile.mma %x, %x, %acc using <wgmma [64, 64, 16]> : !buffer, !buffer -> !tile
+        tile.ring.release %ring : !ring
+        scf.yield %next : !tile
+      }
+      %use = tile.convert %sum : !tile -> !tile
+    }
+  }
+  return
+}
+
 // Holding two slots while two more are filled would deadlock a ring of three.
 // CHECK-LABEL: @no_slot_to_spare
 //       CHECK: tile.mma %

@@ -24,16 +24,15 @@ module attributes {tile.target = "sm_90a"} {
     return
   }
 
-  // Each of 2 tiles has 2 clusters of 6 blocks.
+  // Each of 2 tiles has 12 blocks.
   // CHECK-LABEL: @beyond_a_cluster
   //       CHECK: %[[ROWS:.+]] = memref.alloc() {{.*}} : memref<24x4096xf32>
-  //       CHECK: %[[COUNTERS:.+]] = memref.alloc() {{.*}} : memref<1x12xi32>
+  //       CHECK: %[[COUNTERS:.+]] = memref.alloc() {{.*}} : memref<1x2xi32>
   //       CHECK: tile.launch prepared clusters
   //       CHECK:   tile.store %{{.+}}, %[[COUNTERS]]
-  //       CHECK: tile.launch {{.*}} clusters(%c4{{(_[0-9]+)?}}) depth(6)
-  //       CHECK:   tile.join_cluster
-  //  CHECK-NEXT:   ^bb0(%[[HALF:.+]]: tensor
-  //  CHECK-NEXT:     tile.join %[[HALF]] {{.*}} of %c2_i32{{.*}} in %[[ROWS]]{{.*}} count %[[COUNTERS]]
+  //       CHECK: tile.launch {{.*}} clusters(%c24{{(_[0-9]+)?}}) threads
+  //       CHECK:   %[[PARTIAL:.+]] = scf.for %{{.+}} iter_args
+  //       CHECK:   tile.join %[[PARTIAL]] {{.*}} of %c12_i32{{.*}} in %[[ROWS]]{{.*}} count %[[COUNTERS]]
   func.func @beyond_a_cluster(%a: !a, %b: !b, %d: !d) {
     tile.gemm %a, %b outputs(%d : !d) schedule(<
         block = [64, 64, 64], cluster = [1, 1], split = 12>) : !a, !b {
