@@ -8,6 +8,8 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 
+#include <cmath>
+
 using namespace llvm;
 using namespace tilegemm;
 using namespace tilegemm::autotune;
@@ -18,24 +20,41 @@ constexpr int64_t kMaxCopies = 64;
 constexpr int64_t kMaxRotatedBytes = int64_t{4} << 30;
 constexpr double kTurnSeconds = 1e-3;
 
+/// The ends of groups of which the largest has about five times the rows of the
+/// smallest.
+static HostTensor drawEnds(int64_t count, int64_t size) {
+  HostTensor ends =
+      drawTensor(TILEGEMM_I32, {count}, DataKind::Integers, /*seed=*/0, 0);
+  std::vector<double> sums(count);
+  double total = 0;
+  for (auto [group, sum] : enumerate(sums))
+    sum = total += ends.get(int64_t(group)) + 4.5;
+  for (auto [group, sum] : enumerate(sums))
+    ends.set(int64_t(group), std::round(sum / total * double(size)));
+  return ends;
+}
+
 /// Drawing all of a large tensor would take much of the tuner's time.
-static Error draw(DeviceTensor &tensor, size_t index, DataKind kind) {
+Error Arena::draw(Operands &memory, unsigned index, DataKind kind) {
+  DeviceTensor &tensor = memory[index];
   // A prime, so that no two rows or tiles nearby are alike.
   constexpr int64_t kPeriod = 1048573;
   const Placement &placement = tensor.getPlacement();
   if (placement.scalar)
     return tensor.store(getScalarTensor(placement));
+  if (offsets && offsets->index == index)
+    return tensor.store(drawEnds(placement.shape.front(), offsets->size));
   return tensor.fill(drawTensor(placement.type,
                                 {std::min(placement.getSpan(), kPeriod)}, kind,
                                 /*seed=*/0, index));
 }
 
-Expected<Arena> Arena::create(TileGemmDevice *device, GpuTimer *timer,
-                              TileGemmEntry reference,
-                              ArrayRef<Placement> arguments,
-                              ArrayRef<unsigned> outputs,
-                              ArrayRef<unsigned> inPlace) {
+Expected<Arena>
+Arena::create(TileGemmDevice *device, GpuTimer *timer, TileGemmEntry reference,
+              ArrayRef<Placement> arguments, ArrayRef<unsigned> outputs,
+              ArrayRef<unsigned> inPlace, std::optional<Offsets> offsets) {
   Arena arena;
+  arena.offsets = offsets;
   arena.device = device;
   arena.timer = timer;
   SmallVector<unsigned> read;
@@ -67,7 +86,7 @@ Error Arena::prepareChecks(ArrayRef<unsigned> written,
   if (Error error = Operands::allocate(device, plan).moveInto(checked))
     return error;
   for (unsigned index : read)
-    if (Error error = draw((*checked)[index], index, DataKind::Integers))
+    if (Error error = draw(*checked, index, DataKind::Integers))
       return error;
   for (unsigned index : written) {
     Expected<DeviceTensor> start =
@@ -96,7 +115,7 @@ Error Arena::prepareRaces(ArrayRef<unsigned> read) {
   if (Error error = Operands::allocate(device, plan, copies).moveInto(timed))
     return error;
   for (unsigned index : read)
-    if (Error error = draw((*timed)[index], index, DataKind::Normal))
+    if (Error error = draw(*timed, index, DataKind::Normal))
       return error;
   return Error::success();
 }

@@ -11,8 +11,15 @@
 
 #include "Execution/Operands.h"
 #include "Execution/Race.h"
+#include "Execution/RandomData.h"
 
 namespace tilegemm::autotune {
+
+/// An argument that divides `size` rows or columns into groups.
+struct Offsets {
+  unsigned index;
+  int64_t size;
+};
 
 class Arena {
 public:
@@ -22,7 +29,8 @@ public:
   static llvm::Expected<Arena>
   create(TileGemmDevice *device, exec::GpuTimer *timer, TileGemmEntry reference,
          llvm::ArrayRef<exec::Placement> arguments,
-         llvm::ArrayRef<unsigned> outputs, llvm::ArrayRef<unsigned> inPlace);
+         llvm::ArrayRef<unsigned> outputs, llvm::ArrayRef<unsigned> inPlace,
+         std::optional<Offsets> offsets = std::nullopt);
 
   /// Says what is wrong with the results of `entry`; empty if nothing is.
   llvm::Expected<std::string> check(TileGemmEntry entry);
@@ -44,6 +52,7 @@ private:
   };
 
   Arena() = default;
+  llvm::Error draw(exec::Operands &memory, unsigned index, exec::DataKind kind);
   llvm::Error run(TileGemmEntry entry);
   llvm::Error prepareChecks(llvm::ArrayRef<unsigned> written,
                             llvm::ArrayRef<unsigned> read);
@@ -53,6 +62,7 @@ private:
   exec::GpuTimer *timer = nullptr;
   exec::CallPlan plan{};
   std::vector<Output> outputs;
+  std::optional<Offsets> offsets;
   /// What they are hashed in.
   exec::HostTensor transfer{TILEGEMM_I8, {1 << 25}};
 

@@ -51,8 +51,12 @@ static LogicalResult isolate(Task &task, ArrayRef<Placement> operands) {
     task.arguments.push_back(placement);
     Value argument = body->addArgument(matrix.getType(), b.getLoc());
     // This spares the kernels for other alignments.
-    int dim = guessContiguousDim(matrix);
-    if (!hasOpenLayout(matrix) && isAligned(placement, dim))
+    if (matrix == gemm.getOffsets())
+      task.offsets = {body->getNumArguments() - 1, gemm.getGroupedDim() == 0
+                                                       ? task.problem.m
+                                                       : task.problem.n};
+    else if (int dim = guessContiguousDim(matrix);
+             !hasOpenLayout(matrix) && isAligned(placement, dim))
       argument = RequireAlignedOp::create(b, argument, dim);
     mapping.map(matrix, argument);
   }
@@ -86,8 +90,10 @@ static LogicalResult isolate(Task &task, ArrayRef<Placement> operands) {
 static ProblemSizes getSizes(GemmOp gemm, ArrayRef<Placement> operands) {
   ArrayRef<int64_t> result =
       operands[gemm.getOutputs().getBeginOperandIndex()].shape;
+  int64_t depth = gemm.getPackedA() ? operands[1].shape.end()[-2]
+                                    : operands[0].shape.back();
   return {exec::countElements(result.drop_back(2)), result.end()[-2],
-          result.back(), operands.front().shape.back()};
+          result.back(), depth};
 }
 
 FailureOr<std::vector<Task>> autotune::findTasks(func::FuncOp function,

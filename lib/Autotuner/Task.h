@@ -8,7 +8,7 @@
 #ifndef TILEGEMM_AUTOTUNER_TASK_H
 #define TILEGEMM_AUTOTUNER_TASK_H
 
-#include "Execution/HostTensor.h"
+#include "Autotuner/Arena.h"
 #include "Tuning/Database.h"
 #include "Tuning/Legality.h"
 
@@ -31,6 +31,7 @@ struct Task {
   std::vector<exec::Placement> arguments;
   /// The arguments that it writes, and those of them that it also reads.
   llvm::SmallVector<unsigned, 1> outputs, inPlace;
+  std::optional<Offsets> offsets;
 };
 
 /// Chooses default schedules in `function`, which must be at the problem level,

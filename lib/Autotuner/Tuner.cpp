@@ -311,9 +311,10 @@ Error Tuner::open() {
   if (!code.function)
     return makeError("the default schedule does not compile: {0}",
                      code.diagnostics);
-  if (Error error = Arena::create(options.device, timer, code.getEntry(),
-                                  task.arguments, task.outputs, task.inPlace)
-                        .moveInto(arena))
+  if (Error error =
+          Arena::create(options.device, timer, code.getEntry(), task.arguments,
+                        task.outputs, task.inPlace, task.offsets)
+              .moveInto(arena))
     return error;
   admitted.push_back(fallback);
   judged.insert(fallback->fields);

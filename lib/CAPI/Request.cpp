@@ -21,14 +21,16 @@ Error Request::setOption(StringRef option) {
                            .Case("schedule", &schedule)
                            .Case("tf32", &tf32)
                            .Case("batch-invariant", &batchInvariant)
+                           .Case("fast-accumulation", &fastAccumulation)
                            .Case("tuning", &tuning)
                            .Default(nullptr);
   if (!field || !option.contains('='))
-    return createStringError("unknown option '" + option +
-                             "'; the options are function=, target=, "
-                             "schedule=, tf32=, batch-invariant= and tuning=");
-  if ((field == &tf32 || field == &batchInvariant) && value != "true" &&
-      value != "false")
+    return createStringError(
+        "unknown option '" + option +
+        "'; the options are function=, target=, "
+        "schedule=, tf32=, fast-accumulation=, batch-invariant= and tuning=");
+  if (is_contained({&tf32, &fastAccumulation, &batchInvariant}, field) &&
+      value != "true" && value != "false")
     return createStringError(name + " must be true or false, not '" + value +
                              "'");
   *field = value;
@@ -50,7 +52,7 @@ std::optional<Request> Request::fromRecord(const Record &fields) {
   if (fields.size() != Request().toRecord().size())
     return std::nullopt;
   return Request{fields[0], fields[1], fields[2], fields[3], fields[4],
-                 fields[5], fields[6], fields[7], fields[8]};
+                 fields[5], fields[6], fields[7], fields[8], fields[9]};
 }
 
 /// The ELF header of the library that holds this code; the linker defines it.

@@ -35,7 +35,7 @@ enum Role : char {
 struct Request {
   std::string product, device;
   std::string function, target, schedule, tf32 = "false";
-  std::string batchInvariant = "false";
+  std::string batchInvariant = "false", fastAccumulation = "false";
   /// A tuning database that was asked for, or else that of the device's model.
   std::string tuning, ownTuning;
 
@@ -45,8 +45,8 @@ struct Request {
   void setDevice(const TileGemmDevice *gpu);
 
   Record toRecord() const {
-    return {product, device,         function, target,   schedule,
-            tf32,    batchInvariant, tuning,   ownTuning};
+    return {product, device,         function,         target, schedule,
+            tf32,    batchInvariant, fastAccumulation, tuning, ownTuning};
   }
   static std::optional<Request> fromRecord(const Record &fields);
 };

@@ -53,6 +53,7 @@ static FailureOr<CompileOptions> getOptions(const Request &request,
   options.schedule = request.schedule;
   options.tf32 = request.tf32 == "true";
   options.batchInvariant = request.batchInvariant == "true";
+  options.fastAccumulation = request.fastAccumulation == "true";
   options.tuning = request.tuning;
   useTuningIfSound(request.ownTuning, options, module.getContext());
 

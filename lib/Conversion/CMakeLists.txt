@@ -11,6 +11,7 @@ add_tilegemm_library(TileGemmConversion MLIR
   LinalgToTile/Fusion.cpp
   LinalgToTile/Kernel.cpp
   LinalgToTile/Matrices.cpp
+  LinalgToTile/NarrowTypes.cpp
   LinalgToTile/Normalize.cpp
   LinalgToTile/Polynomial.cpp
   LinalgToTile/RaiseLinalg.cpp
@@ -42,10 +43,12 @@ add_tilegemm_library(TileGemmConversion MLIR
   TileToThreads/Mma.cpp
   TileToThreads/PartialSums.cpp
   TileToThreads/Preconditions.cpp
+  TileToThreads/Prefetch.cpp
   TileToThreads/RelaxBarriers.cpp
   TileToThreads/SharedMemory.cpp
   TileToThreads/Synchronization.cpp
   TileToThreads/ThreadBuilder.cpp
+  TileToThreads/Unpack.cpp
   TileToThreads/Wgmma.cpp
   UpstreamToLLVM.cpp
   DEPENDS TileGemmConversionIncGen

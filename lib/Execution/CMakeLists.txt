@@ -65,4 +65,5 @@ add_tilegemm_library(TileGemmExecution MLIR
   MLIRTensorTransforms
   MLIRTosaToArith
   MLIRUBToLLVM
+  TileGemmConversion
   TileGemmHarness)

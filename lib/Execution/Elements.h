@@ -17,6 +17,9 @@ namespace tilegemm::exec {
 
 using ElementType = TileGemmType;
 
+/// The types that are held in the low bits of an i8.
+enum class Narrow : uint8_t { None, I4, F4E2M1, F8E8M0 };
+
 inline int64_t getBytes(ElementType type) {
   return tilegemmGetElementBytes(type);
 }

@@ -65,6 +65,13 @@ static std::optional<exec::TensorType> convertScalarType(Type type) {
   return std::nullopt;
 }
 
+static Narrow getNarrow(Type type) {
+  return type.isSignlessInteger(4)      ? Narrow::I4
+         : isa<Float4E2M1FNType>(type)  ? Narrow::F4E2M1
+         : isa<Float8E8M0FNUType>(type) ? Narrow::F8E8M0
+                                        : Narrow::None;
+}
+
 static FailureOr<exec::TensorType> convertType(func::FuncOp function, Type type,
                                                bool isArgument, size_t index) {
   auto refuse = [&](StringRef reason) {
@@ -80,7 +87,11 @@ static FailureOr<exec::TensorType> convertType(func::FuncOp function, Type type,
                         "i1, or a scalar of an element type"
                       : "must be a ranked tensor or memref");
   auto shaped = cast<ShapedType>(type);
-  std::optional<ElementType> element = getElementType(shaped.getElementType());
+  Narrow narrow =
+      isArgument ? getNarrow(shaped.getElementType()) : Narrow::None;
+  std::optional<ElementType> element =
+      narrow == Narrow::None ? getElementType(shaped.getElementType())
+                             : TILEGEMM_I8;
   if (!element)
     return refuse("its elements must be f16, bf16, f32, f64, f8E4M3FN, f8E5M2, "
                   "i8, i16, i32 or i64");
@@ -88,6 +99,7 @@ static FailureOr<exec::TensorType> convertType(func::FuncOp function, Type type,
     return refuse("its rank must be at most 8");
 
   exec::TensorType result{*element, Shape(shaped.getShape())};
+  result.narrow = narrow;
   auto memref = dyn_cast<MemRefType>(type);
   if (memref && !memref.getLayout().isIdentity() &&
       failed(
@@ -268,8 +280,9 @@ static bool hasPlainTypes(linalg::LinalgOp matmul) {
     Type type = getElementTypeOrSelf(input);
     bool fits = type == sum ||
                 type.getIntOrFloatBitWidth() < sum.getIntOrFloatBitWidth();
-    return fits && (isa<FloatType>(sum) ? isa<FloatType>(type)
-                                        : type.isSignlessInteger(8));
+    return fits && getElementType(type) &&
+           (isa<FloatType>(sum) ? isa<FloatType>(type)
+                                : type.isSignlessInteger(8));
   });
 }
 

@@ -38,6 +38,7 @@ struct Placement {
   std::optional<int64_t> scalar = std::nullopt;
   /// The scalar is an i1.
   bool isFlag = false;
+  Narrow narrow = Narrow::None;
 
   /// Elements from the first to just past the last; saturates.
   int64_t getSpan() const;

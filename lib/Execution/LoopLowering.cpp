@@ -7,6 +7,7 @@
 
 #include "Execution/LoopLowering.h"
 
+#include "Conversion/LinalgToTile/NarrowTypes.h"
 #include "Execution/HostCalls.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
@@ -147,6 +148,7 @@ LogicalResult exec::bufferizeToGenerics(ModuleOp module) {
                        createLinalgGeneralizeNamedOpsPass())))
     return failure();
   module.walk(sinkScalars);
+  tile::holdNarrowTypesInBytes(module);
 
   bufferization::OneShotBufferizePassOptions options;
   options.bufferizeFunctionBoundaries = true;

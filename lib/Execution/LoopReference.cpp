@@ -174,7 +174,7 @@ Error LoopReference::compute(const LoopProgram &program,
     return makeError("the reference stopped at {0}", stop.message);
   };
   trace.data = inputs.data;
-  trace.tf32 = inputs.tf32;
+  trace.shortcuts = inputs.shortcuts;
   trace.record(program, inputs.placements, inputs.arguments);
   if (trace.stop)
     return fail(*trace.stop);

@@ -141,9 +141,11 @@ void MatmulReference::chooseTolerance() {
                   resultType == TILEGEMM_F64;
   Summation summation{.depth = sizes[LoopK],
                       .accumulator = isDouble ? TILEGEMM_F64 : TILEGEMM_F32,
-                      .roundsToTF32 = inputs.tf32 && (typeA == TILEGEMM_F32 ||
-                                                      typeB == TILEGEMM_F32),
-                      .hasFloat8Operands = isFloat8(typeA) || isFloat8(typeB)};
+                      .roundsToTF32 =
+                          inputs.shortcuts.tf32 &&
+                          (typeA == TILEGEMM_F32 || typeB == TILEGEMM_F32),
+                      .hasFloat8Operands = isFloat8(typeA) || isFloat8(typeB),
+                      .fastAccumulation = inputs.shortcuts.fastAccumulation};
   relativeError = getRelativeError(summation, inputs.data);
   auto depth = double(std::max<int64_t>(sizes[LoopK], 1));
   underflowError =

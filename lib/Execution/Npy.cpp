@@ -12,6 +12,7 @@
 #include "Support/OutputFile.h"
 
 #include "Execution/Errors.h"
+#include "llvm/ADT/APFloat.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/Endian.h"
@@ -151,7 +152,44 @@ static Expected<HostTensor> convert(const HostTensor &from, bool isUnsigned,
   return to;
 }
 
-static Expected<HostTensor> read(StringRef path, ElementType type) {
+/// The byte that holds exactly `value`, if one does.
+static std::optional<uint64_t> encodeNarrow(double value, Narrow narrow) {
+  if (narrow == Narrow::I4)
+    return value == std::trunc(value) && value >= -8 && value < 16
+               ? std::optional(uint64_t(int64_t(value)) & 15)
+               : std::nullopt;
+  if (narrow == Narrow::F8E8M0) {
+    if (std::isnan(value))
+      return 255;
+    int exponent = APFloat(value).getExactLog2();
+    return exponent >= -127 && exponent <= 127 ? std::optional(exponent + 127)
+                                               : std::nullopt;
+  }
+  constexpr std::array kMagnitudes = {0.0, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0};
+  const auto *found = find(kMagnitudes, std::fabs(value));
+  if (found == kMagnitudes.end())
+    return std::nullopt;
+  return (found - kMagnitudes.begin()) + (std::signbit(value) ? 8 : 0);
+}
+
+static Expected<HostTensor> convert(const HostTensor &from, bool isUnsigned,
+                                    Narrow narrow) {
+  constexpr std::array kNames = {"", "i4", "f4E2M1FN", "f8E8M0FNU"};
+  HostTensor to(TILEGEMM_I8, from.getShape());
+  for (int64_t i = 0, size = from.size(); i < size; ++i) {
+    double value = 0;
+    decode(from.getType(), from.data(i), 1, &value, 1, isUnsigned);
+    std::optional<uint64_t> bits = encodeNarrow(value, narrow);
+    if (!bits)
+      return makeError("element {0} is {1}, which does not fit {2}", i, value,
+                       kNames.at(to_underlying(narrow)));
+    *to.data(i) = std::byte(*bits);
+  }
+  return to;
+}
+
+static Expected<HostTensor> read(StringRef path, ElementType type,
+                                 Narrow narrow) {
   auto buffer = MemoryBuffer::getFile(path, /*IsText=*/false,
                                       /*RequiresNullTerminator=*/false);
   if (!buffer)
@@ -161,13 +199,16 @@ static Expected<HostTensor> read(StringRef path, ElementType type) {
   if (!header)
     return header.takeError();
   Expected<HostTensor> tensor = readElements(*header, file);
+  if (tensor && narrow != Narrow::None)
+    return convert(*tensor, header->isUnsigned, narrow);
   if (!tensor || header->type == type)
     return tensor;
   return convert(*tensor, header->isUnsigned, type);
 }
 
-Expected<HostTensor> exec::readNpy(StringRef path, ElementType type) {
-  Expected<HostTensor> tensor = read(path, type);
+Expected<HostTensor> exec::readNpy(StringRef path, ElementType type,
+                                   Narrow narrow) {
+  Expected<HostTensor> tensor = read(path, type, narrow);
   if (!tensor)
     return makeError("cannot read '{0}': {1}", path,
                      toString(tensor.takeError()));

@@ -62,3 +62,15 @@ HostTensor exec::drawTensor(ElementType type, ArrayRef<int64_t> shape,
   });
   return tensor;
 }
+
+HostTensor exec::drawTensor(const Placement &placement, DataKind kind,
+                            uint64_t seed, uint64_t stream) {
+  if (placement.narrow != Narrow::F8E8M0)
+    return drawTensor(placement.type, placement.shape, kind, seed, stream);
+  constexpr int kBias = 127;
+  HostTensor scales = drawTensor(placement.type, placement.shape,
+                                 DataKind::Integers, seed, stream);
+  for (int64_t i = 0, size = scales.size(); i < size; ++i)
+    scales.set(i, scales.get(i) + kBias);
+  return scales;
+}

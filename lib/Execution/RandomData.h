@@ -26,6 +26,10 @@ enum class DataKind {
 HostTensor drawTensor(ElementType type, llvm::ArrayRef<int64_t> shape,
                       DataKind kind, uint64_t seed, uint64_t stream);
 
+/// For any argument. Scales of E8M0 lie between 1/8 and 8.
+HostTensor drawTensor(const Placement &placement, DataKind kind, uint64_t seed,
+                      uint64_t stream);
+
 } // namespace tilegemm::exec
 
 #endif // TILEGEMM_EXECUTION_RANDOMDATA_H

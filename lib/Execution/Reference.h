@@ -10,7 +10,7 @@
 
 #include "Execution/ErrorMap.h"
 #include "Execution/MatmulForm.h"
-#include "Execution/RandomData.h"
+#include "Execution/Tolerance.h"
 
 #include <vector>
 
@@ -22,7 +22,7 @@ struct ReferenceInputs {
   /// Of the arguments and the results.
   llvm::ArrayRef<Placement> placements;
   DataKind data;
-  bool tf32 = false;
+  Shortcuts shortcuts = {};
   /// The smallest tile under test.
   TileSize tile = {};
 };

@@ -219,9 +219,9 @@ void StepRunner::runSums() {
   bool isSingle = accumulator == TILEGEMM_F32;
   Summation summation{.depth = depth,
                       .accumulator = accumulator,
-                      .roundsToTF32 = isSingle && trace.tf32,
-                      .hasFloat8Operands =
-                          isSingle && trace.program->hasFloat8};
+                      .roundsToTF32 = isSingle && trace.shortcuts.tf32,
+                      .hasFloat8Operands = isSingle && trace.program->hasFloat8,
+                      .fastAccumulation = trace.shortcuts.fastAccumulation};
 
   forEachGroup([&](ArrayRef<Run> group) {
     double before[kMaxRunLength], after[kMaxRunLength];

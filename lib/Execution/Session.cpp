@@ -52,8 +52,7 @@ Error Session::prepareInputs(DataKind drawn) {
     if (given)
       data = DataKind::Given;
     inputs.push_back(given ? given->clone()
-                           : drawTensor(placement.type, placement.shape, drawn,
-                                        setup.seed, index));
+                           : drawTensor(placement, drawn, setup.seed, index));
     if (placement.strides == getCompactStrides(placement.shape))
       continue;
     // Strides may fold elements together; the input is what memory then holds.
@@ -72,7 +71,7 @@ Error Session::prepareReference() {
             std::min(tile.columns, candidate.tile.columns)};
   if (Error error = setup
                         .createReference({inputs, setup.plan.tensors, data,
-                                          setup.tf32, tile})
+                                          setup.shortcuts, tile})
                         .moveInto(reference))
     return error;
   for (const auto &[topic, tensor, fields] : reference->getNotes())
@@ -164,7 +163,7 @@ Work Session::getWork() const {
   Work work{.multiplyAdds = double(setup.multiplyAdds),
             .bytes = double(setup.plan.countBytes()),
             .operandType = factor.type,
-            .tf32 = setup.tf32};
+            .tf32 = setup.shortcuts.tf32};
   if (!setup.form)
     return work;
 
@@ -239,7 +238,7 @@ Error Session::bench(const RaceOptions &options) {
     });
   Expected<Contestant> peer =
       setup.form ? createCublasPeer(setup.device, *setup.form, setup.plan,
-                                    *memory, setup.tf32)
+                                    *memory, setup.shortcuts.tf32)
                  : makeError("the function is not one plain matmul");
   bool hasPeer = bool(peer);
   if (hasPeer)

@@ -29,7 +29,7 @@ struct SessionSetup {
   /// For each argument, the data of its file if it has one.
   std::vector<std::optional<HostTensor>> givenInputs;
   uint64_t seed = 0;
-  bool tf32 = false;
+  Shortcuts shortcuts = {};
   /// Set if the function is one matmul.
   std::optional<MatmulForm> form;
   int64_t multiplyAdds = 0;

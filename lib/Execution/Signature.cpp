@@ -124,6 +124,7 @@ Expected<Placement> exec::place(const TensorType &type,
   Placement placement{type.element, shape,
                       strides.value_or(completeStrides(shape, pattern)),
                       spec.offset.value_or(std::max<int64_t>(type.offset, 0))};
+  placement.narrow = type.narrow;
   for (ArrayRef<int64_t> values :
        {ArrayRef(placement.shape), ArrayRef(placement.strides)})
     if (any_of(values, [](int64_t value) { return value > kMaxElements; }))

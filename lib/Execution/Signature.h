@@ -28,6 +28,7 @@ struct TensorType {
   /// Set for a scalar, which counts as a tensor of rank 0. A flag is held as an
   /// i8, and an index as an i64.
   std::optional<ScalarKind> scalar = std::nullopt;
+  Narrow narrow = Narrow::None;
 
   bool operator==(const TensorType &) const = default;
 };

@@ -29,7 +29,8 @@ static bool isRoundingFree(const Summation &summation, const Estimate &start,
     return false;
   if (summation.roundsToTF32 && std::max(a.peak, b.peak) > 0x1p11)
     return false;
-  if (summation.hasFloat8Operands && 128 * a.peak * b.peak > 0x1p13)
+  if (summation.hasFloat8Operands &&
+      summation.countUnpromoted() * a.peak * b.peak > 0x1p13)
     return false;
   return std::fabs(start.value) + std::sqrt(a.squares * b.squares) <
          1 / getEpsilon(summation.accumulator);

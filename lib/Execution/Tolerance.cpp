@@ -23,9 +23,10 @@ double exec::getRelativeError(const Summation &summation, DataKind data) {
   // Each factor keeps 11 bits.
   if (summation.roundsToTF32)
     error += 0x1p-10;
-  // Each of the 128 products between two promotions keeps 14 bits of their sum.
-  if (summation.hasFloat8Operands)
-    error += (isWorstCase ? 128 : 32) * 0x1p-13;
+  // Each product between two promotions keeps 14 bits of their sum. That is
+  // itself cut once for each 32 of them.
+  if (double count = summation.countUnpromoted(); summation.hasFloat8Operands)
+    error += (isWorstCase ? count : 28 + count / 32) * 0x1p-13;
   return error;
 }
 

@@ -12,12 +12,22 @@
 
 namespace tilegemm::exec {
 
+/// The accuracy that the user lets products give up.
+struct Shortcuts {
+  bool tf32 = false, fastAccumulation = false;
+};
+
 /// How a sum of `depth` products is computed.
 struct Summation {
   int64_t depth;
   ElementType accumulator = TILEGEMM_F32;
   bool roundsToTF32 = false;
-  bool hasFloat8Operands = false;
+  bool hasFloat8Operands = false, fastAccumulation = false;
+
+  /// The fp8 products that are added between two promotions to f32.
+  double countUnpromoted() const {
+    return fastAccumulation && depth > 128 ? double(depth) : 128;
+  }
 };
 
 /// The error that a right kernel stays within, as a share of the magnitude that

@@ -9,7 +9,7 @@
 #define TILEGEMM_EXECUTION_TRACE_H
 
 #include "Execution/LoopProgram.h"
-#include "Execution/RandomData.h"
+#include "Execution/Tolerance.h"
 
 #include <map>
 
@@ -81,7 +81,7 @@ struct Stop {
 struct Trace {
   /// What the bounds depend on.
   DataKind data = DataKind::Normal;
-  bool tf32 = false;
+  Shortcuts shortcuts = {};
 
   const LoopProgram *program = nullptr;
   std::map<const std::byte *, Buffer> buffers;

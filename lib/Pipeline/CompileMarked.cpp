@@ -10,6 +10,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Conversion/LinalgToTile/NarrowTypes.h"
 #include "Conversion/Symbols.h"
 #include "Dialect/Tile/IR/Marks.h"
 #include "Pipeline/Invocation.h"
@@ -20,6 +21,19 @@
 using namespace mlir;
 using namespace tilegemm;
 using namespace tilegemm::tile;
+
+/// A host may have packed narrower elements in any way.
+static bool hasWholeBytes(func::FuncOp func) {
+  for (Type type : llvm::concat<const Type>(func.getArgumentTypes(),
+                                            func.getResultTypes())) {
+    if (isHeldInByte(getElementTypeOrSelf(type))) {
+      emitError(func.getLoc(), "a marked function cannot take or return ")
+          << type << "; pass its bytes as i8";
+      return false;
+    }
+  }
+  return true;
+}
 
 /// A module with copies of `marked`, and of the symbols that they lead to.
 static OwningOpRef<ModuleOp> extract(ModuleOp host,
@@ -82,6 +96,7 @@ public:
     tf32 = options.tf32;
     tuning = options.tuning;
     batchInvariant = options.batchInvariant;
+    fastAccumulation = options.fastAccumulation;
     format = kernelFormat;
   }
 
@@ -103,6 +118,9 @@ public:
     if (marked.empty())
       return markAllAnalysesPreserved();
 
+    if (!llvm::all_of(marked, hasWholeBytes))
+      return signalPassFailure();
+
     // A pass may run a pipeline only on what is nested in its own op.
     OwningOpRef<ModuleOp> code = extract(host, marked);
     host.push_back(*code);
@@ -121,7 +139,8 @@ private:
                                      {skip.begin(), skip.end()},
                                      tf32,
                                      tuning,
-                                     batchInvariant});
+                                     batchInvariant,
+                                     fastAccumulation});
     passes.addPass(createSerializePass({format}));
     passes.addPass(createLowerHostCodePass());
     return passes;
@@ -142,6 +161,9 @@ private:
   Option<bool> batchInvariant{
       *this, "batch-invariant",
       llvm::cl::desc("Give a row the same bits whatever M is")};
+  Option<bool> fastAccumulation{
+      *this, "fast-accumulation",
+      llvm::cl::desc("Let fp8 products keep their sums in the tensor cores")};
   Option<KernelFormat> format{
       *this, "format", llvm::cl::desc("The form of the kernels"),
       llvm::cl::init(KernelFormat::PTX),

@@ -17,7 +17,8 @@ constexpr StringLiteral kOptionalPasses[] = {
     "tile-stage-stores",        "tile-merge-mma",     "tile-fit-swizzles",
     "tile-specialize-warps",    "tile-hoist-loads",   "tile-pipeline-loops",
     "tile-overlap-mma",         "tile-hint-eviction", "tile-form-teams",
-    "tile-defer-stores",        "tile-split-launch",  "tile-start-early"};
+    "tile-defer-stores",        "tile-split-launch",  "tile-start-early",
+    "tile-subtile-products"};
 
 namespace {
 /// Stands where a pipeline could not be built, since a builder cannot fail.
@@ -48,10 +49,18 @@ struct PipelineFlags : PassPipelineOptions<PipelineFlags> {
   Option<bool> batchInvariant{
       *this, "batch-invariant",
       llvm::cl::desc("Give a row the same bits whatever M is")};
+  Option<bool> fastAccumulation{
+      *this, "fast-accumulation",
+      llvm::cl::desc("Let fp8 products keep their sums in the tensor cores")};
 
   PipelineOptions get() const {
-    return {target, schedule, {skip.begin(), skip.end()},
-            tf32,   tuning,   batchInvariant};
+    return {target,
+            schedule,
+            {skip.begin(), skip.end()},
+            tf32,
+            tuning,
+            batchInvariant,
+            fastAccumulation};
   }
 };
 } // namespace
@@ -76,7 +85,8 @@ void tilegemm::buildGemmToProblemPipeline(OpPassManager &passes,
 
   passes.addPass(createRaiseLinalgPass());
   passes.addPass(createVerifyHostCodePass());
-  passes.addPass(createFitToTargetPass({options.target, options.tf32}));
+  passes.addPass(createFitToTargetPass(
+      {options.target, options.tf32, options.fastAccumulation}));
 }
 
 void tilegemm::buildGemmToTilePipeline(OpPassManager &passes,
@@ -122,6 +132,7 @@ void tilegemm::buildGemmToNVVMPipeline(OpPassManager &passes,
   addOptional(createHoistLoadsPass());
   addOptional(createPipelineLoopsPass());
   addOptional(createOverlapMmaPass());
+  addOptional(createSubtileProductsPass());
   addOptional(createDeferStoresPass());
   // Not sooner: it would unroll a loop of one iteration before it had a ring.
   addCleanUp(passes);

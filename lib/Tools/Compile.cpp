@@ -71,6 +71,10 @@ struct Flags {
   cl::opt<bool> tf32{"tf32",
                      cl::desc("Let f32 products round their operands to tf32"),
                      cl::cat(category)};
+  cl::opt<bool> fastAccumulation{
+      "fast-accumulation",
+      cl::desc("Let fp8 products keep their sums in the tensor cores"),
+      cl::cat(category)};
   cl::opt<std::string> tuning{"tuning",
                               cl::desc("A tuning database to consult"),
                               cl::value_desc("file"), cl::cat(category)};
@@ -159,6 +163,7 @@ static LogicalResult compileToFiles(ModuleOp module, const Flags &flags) {
   options.tf32 = flags.tf32;
   options.tuning = flags.tuning;
   options.batchInvariant = flags.batchInvariant;
+  options.fastAccumulation = flags.fastAccumulation;
   if (flags.explain)
     options.explain = flags.output == "-" || flags.header == "-"
                           ? &llvm::errs()

@@ -198,7 +198,8 @@ Error Launcher::readFunction() {
   if (failed(types))
     return alreadyReported();
   signature = *types;
-  setup.tf32 = options.tf32 || (problem && problem->tf32);
+  setup.shortcuts = {options.tf32 || (problem && problem->tf32),
+                     options.fastAccumulation};
   return Error::success();
 }
 
@@ -280,7 +281,8 @@ Error Launcher::readInput(size_t index) {
   if (Error error = parseTensorSpec(text).moveInto(spec))
     return blame(std::move(error));
   if (!spec.path.empty()) {
-    if (Error error = readNpy(spec.path, type.element).moveInto(given))
+    if (Error error =
+            readNpy(spec.path, type.element, type.narrow).moveInto(given))
       return error;
     spec.shape = Shape(given->getShape());
   }
@@ -357,7 +359,8 @@ CompileOptions Launcher::getCompileOptions() const {
            findPtxas().empty())
     result.format = KernelFormat::PTX;
   result.skip.assign(options.skip.begin(), options.skip.end());
-  result.tf32 = setup.tf32;
+  result.tf32 = setup.shortcuts.tf32;
+  result.fastAccumulation = setup.shortcuts.fastAccumulation;
   result.tuning = options.tuning;
   result.batchInvariant = options.batchInvariant;
   result.explain = options.explain ? &os : nullptr;

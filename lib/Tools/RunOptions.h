@@ -74,6 +74,10 @@ struct RunOptions {
   cl::opt<bool> tf32{"tf32",
                      cl::desc("Let f32 products round operands to tf32"),
                      cl::cat(compilerFlags)};
+  cl::opt<bool> fastAccumulation{
+      "fast-accumulation",
+      cl::desc("Let fp8 products keep their sums in the tensor cores"),
+      cl::cat(compilerFlags)};
   cl::opt<std::string> tuning{
       "tuning", cl::desc("The tuning database (default: the GPU model's)"),
       cl::value_desc("file"), cl::cat(compilerFlags)};

@@ -48,8 +48,10 @@ constexpr double kSubtileTime = 0.0809, kStoreByte = 8.64e-6;
 constexpr double kSubtileLoss = 0.693;
 /// For each element: an instruction, and a byte that the epilogue loads.
 constexpr double kInstruction = 2.62e-6, kInputByte = 3.87e-5;
-/// In instructions: what a slow one adds, and what a narrow store takes.
-constexpr double kSlowInstruction = 5, kUnalignedInstructions = 22;
+/// In instructions: what a slow one adds, and what a narrow store takes. A
+/// subtile's columns are long, and so have fewer partial sectors than its rows.
+constexpr double kSlowInstruction = 5, kUnalignedRows = 22,
+                 kUnalignedColumns = 10;
 /// A team's epilogue, over that of all consumers: beside the other team's
 /// products, and at the kernel's end.
 constexpr double kTeamEpilogue = 2.24, kLastTeamStores = 0.515;
@@ -62,6 +64,14 @@ constexpr double kStreamJoin = 8.61, kStreamJoinElement = 8.63e-5;
 /// device memory.
 constexpr double kStepOverlap = 2.53, kTeamOverlap = 4.63,
                  kMemoryOverlap = 3.64;
+
+/// Counted from the instructions, not fitted: the cycles in which a warpgroup
+/// unpacks and scales a line of weights, and those of its wait between steps.
+constexpr double kUnpackCycles = 128, kUnpackLatency = 200;
+/// The same for a partial sum: the wait, and the cycles to load a block scale.
+constexpr double kPromotionLatency = 150, kScaleCycles = 16;
+/// Measured on fp8: what such waits lose unless a third warpgroup fills them.
+constexpr double kPromotionLoss = 0.055;
 
 constexpr int64_t kLineBytes = 128, kWgmmaRows = 64, kWgmmaColumns = 8;
 /// A larger cluster lies within one of these groups of SMs, which are a
@@ -85,6 +95,19 @@ static double getNarrowness(int64_t bytes) {
 
 static double real(int64_t number) { return static_cast<double>(number); }
 
+static double countLinesPerStep(const Schedule &s, const Problem &problem) {
+  return real(s.blockK * problem.operands.elementBytes()) / kLineBytes;
+}
+
+/// The bytes in which A (`side` 0) or B (1) is stored, for each that is
+/// multiplied.
+static double getStoredShare(const Problem &problem, int side) {
+  int64_t packing = problem.getPacking(side);
+  return packing == 1 ? 1
+                      : sizeof(int32_t) /
+                            real(packing * problem.operands.elementBytes());
+}
+
 static int64_t countUsableSMs(int64_t cluster, const Target &target) {
   if (cluster <= kLargestFreeCluster)
     return target.multiprocessors;
@@ -107,6 +130,8 @@ private:
   double countOwn(double ofA, double ofB) const {
     return ofA / real(s.cluster[1]) + ofB / real(s.cluster[0]);
   }
+  /// What the tensor cores take for one line of K.
+  double countCycles() const;
   /// One line of K, for a block that fetches so many lines outside a matrix.
   double estimateStep(double missingLines) const;
   double estimateStores() const;
@@ -138,6 +163,13 @@ Model::Model(const Schedule &s, const Problem &problem, const Target &target)
                  real(s.cluster[dim]);
     double beyond = tiles[dim] * real(s.block[dim]) - real(size);
     missing[dim] = beyond < real(s.block[dim]) ? beyond : 0;
+    // An uneven group half fills its last tile, with the next group's lines.
+    if (problem.groups && std::cmp_equal(problem.groups->dim, dim)) {
+      double span = real(s.block[dim] * s.cluster[dim]);
+      tiles[dim] =
+          std::max(real(size) / span + 0.5, 1.0) * real(s.cluster[dim]);
+      missing[dim] = 0;
+    }
   }
   missing[1] *= real(problem.accumulators);
   blocks = real(problem.batch) * real(s.split) * tiles[0] * tiles[1];
@@ -148,14 +180,33 @@ Model::Model(const Schedule &s, const Problem &problem, const Target &target)
   busy = blocks / waves;
 }
 
+double Model::countCycles() const {
+  double width = real(s.warp[1] * problem.accumulators);
+  double parts = real(s.warp[0]) / kWgmmaRows;
+  double warpgroups = real(s.getMmaThreads()) / kWarpgroupThreads;
+  double own = std::max(2 * width, kCyclesPerLine * (kWgmmaRows + width));
+  double all = warpgroups * parts * own;
+  // One warpgroup multiplies while the others add their partial sums, in an
+  // instruction for each.
+  if (problem.hasPartialSums()) {
+    auto [ofA, ofB] = countScales(s, problem);
+    return std::max(all * (1 + (warpgroups > 2 ? 0 : kPromotionLoss)),
+                    parts * (own + kPromotionLatency + width / 2) +
+                        kScaleCycles * real(ofA + ofB));
+  }
+  // Or while they unpack.
+  if (problem.prologues[0])
+    return std::max(warpgroups * parts * std::max(own, kUnpackCycles),
+                    own + kUnpackCycles +
+                        kUnpackLatency / countLinesPerStep(s, problem));
+  return all * (1 + (s.block[0] == kWgmmaRows       ? kSingleLoss
+                     : s.block[0] == 3 * kWgmmaRows ? kTripleLoss
+                                                    : 0));
+}
+
 double Model::estimateStep(double missingLines) const {
-  double rows = real(s.block[0]);
   double width = real(s.block[1] * problem.accumulators);
-  double loss = s.block[0] == kWgmmaRows       ? kSingleLoss
-                : s.block[0] == 3 * kWgmmaRows ? kTripleLoss
-                                               : 0;
-  double multiply = rows / kWgmmaRows * kCycle * (1 + loss) *
-                    std::max(2 * width, kCyclesPerLine * (kWgmmaRows + width)) *
+  double multiply = countCycles() * kCycle *
                     (1 + kThrottling * busy / real(target.multiprocessors));
 
   int64_t elementBytes = problem.operands.elementBytes();
@@ -164,9 +215,10 @@ double Model::estimateStep(double missingLines) const {
     copy += kNarrowPanel * getNarrowness(s.block[1] * elementBytes) *
             countOwn(0, width);
 
-  double fetched = busy * kLineBytes *
-                   countOwn(real(problem.m) / tiles[0],
-                            real(problem.n * problem.accumulators) / tiles[1]);
+  double fetched =
+      busy * kLineBytes *
+      countOwn(real(problem.m) / tiles[0] * getStoredShare(problem, 0),
+               real(problem.n * problem.accumulators) / tiles[1]);
   double serve = fetched / (s.work == WorkKind::StreamK ? kL2BandwidthStreamed
                             : s.split > 1               ? kL2BandwidthSplit
                                                         : kL2Bandwidth);
@@ -181,9 +233,10 @@ double Model::estimateStep(double missingLines) const {
 double Model::estimateStores() const {
   int64_t width = std::min(s.epilogue[1], share);
   double time = real(share) / real(width) * kSubtileTime;
-  for (auto [type, contiguousDim] : problem.outputs) {
-    int64_t bytes = getElementBytes(type);
-    double narrowness = contiguousDim == 1 ? getNarrowness(width * bytes) : 0;
+  for (const Problem::Matrix &output : problem.outputs) {
+    int64_t bytes = getElementBytes(output.elementType);
+    double narrowness =
+        output.contiguousDim == 1 ? getNarrowness(width * bytes) : 0;
     time += real(s.block[0] * share * bytes) * kStoreByte *
             (1 + kSubtileLoss * narrowness);
   }
@@ -200,7 +253,10 @@ double Model::estimateArithmetic() const {
       real(std::max<int64_t>(problem.epilogueInstructions - 1, 0));
   instructions += kSlowInstruction * real(problem.slowInstructions);
   if (hasUnalignedOutput(problem))
-    instructions += kUnalignedInstructions;
+    instructions +=
+        problem.outputs.front().contiguousDim == 0 && s.getTeams() == 1
+            ? kUnalignedColumns
+            : kUnalignedRows;
   return real(s.block[0] * share) *
          (instructions * kInstruction + real(problem.inputBytes) * kInputByte);
 }
@@ -247,9 +303,9 @@ Cost Model::estimate() const {
   double working =
       first * steps * estimateStep(countOwn(atEdge(0), atEdge(1))) +
       (waves - first) * perTile;
-  double waiting =
-      overlap(kStepOverlap, {cost.memory, waves * steps * kMemoryLatency /
-                                              real(s.stages - 1)});
+  double ahead = real(s.stages - 1) * countLinesPerStep(s, problem);
+  double waiting = overlap(
+      kStepOverlap, {cost.memory, waves * steps * kMemoryLatency / ahead});
 
   double start = kLaunch + kFirstLine * real(s.block[0] +
                                              s.block[1] * problem.accumulators);
@@ -265,8 +321,9 @@ Traffic tilegemm::countBytes(const Problem &problem) {
   double line = real(problem.batch) * real(problem.k) *
                 real(problem.operands.elementBytes());
   double elements = real(problem.batch) * real(problem.m) * real(problem.n);
-  Traffic bytes{line * real(problem.m),
-                line * real(problem.n * problem.accumulators),
+  Traffic bytes{line * real(problem.m) * getStoredShare(problem, 0),
+                line * real(problem.n * problem.accumulators) *
+                    getStoredShare(problem, 1),
                 elements * real(problem.inputBytes), 0};
   for (const Problem::Matrix &output : problem.outputs)
     bytes.outputs += elements * real(getElementBytes(output.elementType));
@@ -278,8 +335,11 @@ static Schedule assumeTheBest(Schedule s, const Problem &problem,
                               const Target &target) {
   if (s.stages != 0)
     return s;
-  int64_t lines = s.block[0] + s.block[1] * problem.accumulators;
-  s.stages = std::clamp<int64_t>(target.sharedBytes / (lines * kLineBytes), 2,
+  double lines = real(s.block[0]) * getStoredShare(problem, 0) +
+                 real(s.block[1] * problem.accumulators);
+  int64_t bytes =
+      std::llround(lines * countLinesPerStep(s, problem) * kLineBytes);
+  s.stages = std::clamp<int64_t>(target.sharedBytes / bytes, 2,
                                  getMostStages(s, problem));
   s.epilogue = {s.block[0], s.block[1] <= kWgmmaRows
                                 ? s.block[1]
@@ -289,8 +349,8 @@ static Schedule assumeTheBest(Schedule s, const Problem &problem,
 
 Cost tilegemm::estimateCost(const Schedule &schedule, const Problem &given,
                             const Target &target) {
-  Problem problem =
-      schedule.operands == OperandsKind::Swapped ? swapOperands(given) : given;
+  Problem problem = averageGroups(
+      schedule.operands == OperandsKind::Swapped ? swapOperands(given) : given);
   return Model(assumeTheBest(schedule, problem, target), problem, target)
       .estimate();
 }

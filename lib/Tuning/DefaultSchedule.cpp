@@ -7,6 +7,8 @@
 
 #include "Tuning/DefaultSchedule.h"
 
+#include "Dialect/Tile/IR/Packing.h"
+
 #include <cmath>
 #include <numeric>
 
@@ -83,8 +85,9 @@ Completion::Completion(ScheduleAttr given, const Problem &problem,
   common.evict = given.getEvict().value_or(common.evict);
   common.start = given.getStart().value_or(common.start);
   common.group = given.getGroup().value_or(8);
-  common.store =
-      given.getStore().value_or(tma ? StoreKind::Tma : StoreKind::Coalesced);
+  // TMA cannot stop at the end of a group.
+  common.store = given.getStore().value_or(
+      tma && !problem.groups ? StoreKind::Tma : StoreKind::Coalesced);
 }
 
 MmaKind Completion::chooseMma() const {
@@ -160,8 +163,7 @@ SmallVector<TileShape> Completion::getWarps(TileShape block) const {
   bool maps = common.mma == MmaKind::MmaSync &&
               (problem.prologues[0] || problem.prologues[1]);
   constexpr int64_t kMostWarpsWithAllRegisters = 8;
-  const Operands &operands = problem.operands;
-  bool doubled = operands.a.isF64() || operands.a.isFloat(8);
+  bool doubled = problem.operands.a.isF64() || problem.hasPartialSums();
   int64_t mostSums = (common.mma == MmaKind::Fma || maps ? 64 : 128) /
                      (doubled ? 2 : 1) / problem.accumulators;
   SmallVector<TileShape> warps, crowded;
@@ -230,7 +232,11 @@ int64_t Completion::chooseDepth(TileShape block) const {
   block[1] *= problem.accumulators;
   bool whole = common.copy == CopyKind::Tma || block == kLargestTile ||
                problem.operands.a.isF64();
-  return kLineBytes / (whole ? 1 : 2) / problem.operands.elementBytes();
+  int64_t depth =
+      kLineBytes / (whole ? 1 : 2) / problem.operands.elementBytes();
+  for (int side : {0, 1})
+    depth = std::max(depth, kChunkWords * problem.getPacking(side));
+  return std::gcd(depth, problem.scaleDepth);
 }
 
 TileShape Completion::chooseCluster(TileShape block) const {
@@ -240,9 +246,10 @@ TileShape Completion::chooseCluster(TileShape block) const {
     return {1, 1};
   // A pair halves the loads of one operand, but must not add idle blocks.
   auto [rows, columns] = countTiles(block, problem);
-  if (rows % 2 == 0)
+  int grouped = problem.groups ? problem.groups->dim : -1;
+  if (rows % 2 == 0 && grouped != 0)
     return {2, 1};
-  return {1, columns % 2 == 0 ? 2 : 1};
+  return {1, columns % 2 == 0 && grouped != 1 ? 2 : 1};
 }
 
 SmallVector<Schedule> Completion::getCandidates() const {

@@ -82,14 +82,19 @@ EvictKind Advisor::chooseEviction() const {
     return bytes.outputs > kCacheBytes ? EvictKind::Results : EvictKind::None;
   if (std::min(rows, columns) > kFewReaders || rows == columns)
     return EvictKind::None;
+  // Groups well above the mean have more readers, and those are not in step.
+  if (std::optional<Problem::Groups> groups = problem.groups;
+      groups &&
+      2 * (groups->dim == 0 ? problem.m : problem.n) > s.block[groups->dim])
+    return EvictKind::None;
   return columns < rows ? EvictKind::A : EvictKind::B;
 }
 
 Schedule tilegemm::addHints(Schedule schedule, ScheduleAttr given,
                             const Problem &problem, const Target &target) {
-  Problem seen = schedule.operands == OperandsKind::Swapped
-                     ? swapOperands(problem)
-                     : problem;
+  Problem seen = averageGroups(schedule.operands == OperandsKind::Swapped
+                                   ? swapOperands(problem)
+                                   : problem);
   Advisor advisor(schedule, seen, target);
   schedule.start = given.getStart().value_or(advisor.chooseStart());
   schedule.bands = given.getBands().value_or(advisor.chooseBands());

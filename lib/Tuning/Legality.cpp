@@ -2,10 +2,13 @@
 
 #include "Tuning/Legality.h"
 
+#include "Dialect/Tile/IR/Packing.h"
 #include "Target/Resources.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Support/FormatVariadic.h"
+
+#include <numeric>
 
 using namespace mlir;
 using namespace tilegemm;
@@ -27,10 +30,36 @@ Problem tilegemm::swapOperands(Problem problem) {
   std::swap(problem.operands.a, problem.operands.b);
   std::swap(problem.operands.aKMajor, problem.operands.bKMajor);
   std::swap(problem.prologues[0], problem.prologues[1]);
+  std::swap(problem.scaleBlock[0], problem.scaleBlock[1]);
   transpose(problem.outputs);
   for (std::optional<Problem::Matrices> &prologue : problem.prologues)
     if (prologue)
       transpose(*prologue);
+  if (problem.groups)
+    problem.groups->dim = 1 - problem.groups->dim;
+  return problem;
+}
+
+TileShape tilegemm::countScales(const Schedule &s, const Problem &problem) {
+  // A thread has one of 32 rows, and one of 4 columns.
+  constexpr TileShape kSpacing = {32, 4};
+  TileShape counts = {0, 0};
+  for (int dim : {0, 1})
+    if (int64_t block = problem.scaleBlock[dim]; block != 0)
+      counts[dim] = std::min(s.warp[dim] / kSpacing[dim],
+                             s.block[dim] / std::gcd(s.block[dim], block));
+  return counts;
+}
+
+Problem tilegemm::averageGroups(Problem problem) {
+  constexpr int64_t kTypicalGroups = 8;
+  if (!problem.groups)
+    return problem;
+  auto [count, dim] = *problem.groups;
+  int64_t &size = dim == 0 ? problem.m : problem.n;
+  problem.batch = std::max<int64_t>(
+      std::min(ShapedType::isDynamic(count) ? kTypicalGroups : count, size), 1);
+  size = llvm::divideCeilSigned(size, problem.batch);
   return problem;
 }
 
@@ -158,6 +187,34 @@ static Error broken(const char *format, const Parts &...parts) {
   return llvm::createStringError(llvm::formatv(format, parts...).str());
 }
 
+Error tilegemm::checkDepth(int64_t blockK, const Problem &problem) {
+  if (problem.operands.a.isFloat(8) && !problem.fastAccumulation &&
+      blockK > kFp8PromotionDepth)
+    return broken("fp8 sums are promoted once a block tile, so its K is at "
+                  "most {0}, not {1}",
+                  kFp8PromotionDepth, blockK);
+  if (problem.scaleDepth % blockK != 0)
+    return broken("scales change every {0} elements of K, so the block tile's "
+                  "K must divide that, which {1} does not",
+                  problem.scaleDepth, blockK);
+  for (int side : {0, 1})
+    if (int64_t packing = problem.getPacking(side);
+        packing > 1 && blockK % (kChunkWords * packing) != 0)
+      return broken("levels are unpacked {0} at a time, so the block tile's K "
+                    "must be a multiple of that, not {1}",
+                    kChunkWords * packing, blockK);
+  return Error::success();
+}
+
+// Only the GPU knows how many tiles there are.
+Error tilegemm::checkGrouped(const Schedule &s, const Target &target) {
+  if (s.roles == RolesKind::PingPong)
+    return broken("a grouped product cannot have roles = ping_pong");
+  if (s.work == WorkKind::StreamK || hasSecondKernel(s, target))
+    return broken("a grouped product can share K only within a cluster");
+  return Error::success();
+}
+
 /// The rules on what the target has, and on which fields go together.
 static Error checkFeatures(const Schedule &s, const Problem &problem,
                            const Target &target) {
@@ -186,10 +243,6 @@ static Error checkFeatures(const Schedule &s, const Problem &problem,
   if (problem.operands.tf32 && s.mma == MmaKind::Wgmma &&
       s.copy != CopyKind::Tma)
     return broken("wgmma on tf32 needs copy = tma, which does the rounding");
-  if (problem.operands.a.isFloat(8) && s.blockK > kFp8PromotionDepth)
-    return broken("fp8 sums are promoted once a block tile, so its K is at "
-                  "most {0}, not {1}",
-                  kFp8PromotionDepth, s.blockK);
   if (s.stages < getMinStages(s))
     return broken("{0} needs at least {1} stages", s.mma, getMinStages(s));
   if (s.block[0] % s.warp[0] != 0 || s.block[1] % s.warp[1] != 0)
@@ -240,9 +293,12 @@ static Error checkThreads(const Schedule &s, const Problem &problem,
   const Operands &operands = problem.operands;
   int64_t sums =
       problem.accumulators * s.warp[0] * s.warp[1] / getIssuingThreads(s.mma);
-  // An f64 takes two registers, and so does an fp8 sum with its partial sum.
-  int64_t needed = kSpareRegisters +
-                   sums * (operands.a.isF64() || operands.a.isFloat(8) ? 2 : 1);
+  int64_t needed = kSpareRegisters + sums * (operands.a.isF64() ? 2 : 1);
+  // tile-subtile-products forms partial sums for one wgmma's rows at a time.
+  bool hasParts = instruction.readsShared() && !problem.prologues[0] &&
+                  problem.accumulators == 1;
+  if (problem.hasPartialSums())
+    needed += hasParts ? sums * instruction.m() / s.warp[0] : sums;
   auto countRegisters = [&](int side, int64_t depth) {
     return instruction.operand(side, s.block, s.getWarpGrid(), depth)
                .values()
@@ -298,8 +354,11 @@ static void addOperandBuffers(SmallVector<SharedAllocation> &allocations,
   else if (!takesRegisters(s.mma, side))
     add(getOperandBuffer(instruction, shape, factor, kDim, /*kMajor=*/true), 1);
   else
-    for (auto [elementType, contiguousDim] : *problem.prologues[side])
+    for (auto [elementType, contiguousDim, packing] :
+         *problem.prologues[side]) {
+      shape[kDim] = s.blockK / packing;
       add(getStagingBuffer(shape, elementType, contiguousDim), s.stages);
+    }
 }
 
 /// Adds what the parts of a sum meet in. Each block that finishes a `share`
@@ -325,9 +384,9 @@ static void addStagingBuffers(SmallVector<SharedAllocation> &allocations,
                               TileShape share) {
   TileShape subtile = {s.epilogue[0], std::min(s.epilogue[1], share[1])};
   llvm::SmallMapVector<BufferType, int64_t, 2> outputs;
-  for (auto [elementType, contiguousDim] : problem.outputs)
+  for (const Problem::Matrix &output : problem.outputs)
     if (BufferType buffer =
-            getStagingBuffer(subtile, elementType, contiguousDim))
+            getStagingBuffer(subtile, output.elementType, output.contiguousDim))
       ++outputs[buffer];
   // Like outputs share their buffers. TMA drains one while the threads fill the
   // other, and a third serves those outputs that are not aligned.
@@ -368,6 +427,11 @@ llvm::Expected<int64_t> tilegemm::checkSchedule(const Schedule &schedule,
                   given.accumulators);
   Problem problem = swaps ? swapOperands(given) : given;
   if (Error error = checkFeatures(schedule, problem, target))
+    return error;
+  if (Error error = checkDepth(schedule.blockK, problem))
+    return error;
+  if (Error error =
+          problem.groups ? checkGrouped(schedule, target) : Error::success())
     return error;
   Operands operands = getStagedOperands(schedule.mma, problem.operands);
   llvm::Expected<Instruction> instruction = Instruction::select(

@@ -22,6 +22,8 @@ struct Problem {
   struct Matrix {
     mlir::Type elementType;
     int contiguousDim = 1;
+    /// The elements along K that each of its own holds.
+    int64_t packing = 1;
 
     bool operator==(const Matrix &) const = default;
   };
@@ -30,11 +32,35 @@ struct Problem {
   /// For A and for B, if it has a prologue: the matrices whose tiles that reads
   /// from the ring.
   std::array<std::optional<Matrices>, 2> prologues;
+  /// Their other inputs: scales and zero points, which threads load themselves.
+  int64_t repeatedInputs = 0;
   /// For each element: about what the epilogue executes, and the bytes that it
   /// loads from matrices that are no broadcasts.
   int64_t epilogueInstructions = 1, inputBytes = 0;
   /// The loads and special functions among those instructions.
   int64_t slowInstructions = 0;
+
+  /// The elements of K over which no block scale changes; 0 if there are none.
+  int64_t scaleDepth = 0;
+  /// The same for M and for N.
+  TileShape scaleBlock = {0, 0};
+  bool fastAccumulation = false;
+  /// So many groups divide M (`dim` 0) or N (1).
+  struct Groups {
+    int64_t count;
+    int dim;
+  };
+  std::optional<Groups> groups;
+
+  /// Whether threads add the product of each step to the total.
+  bool hasPartialSums() const {
+    return scaleDepth != 0 || (operands.a.isFloat(8) && !fastAccumulation);
+  }
+  /// The levels in a word of A (`side` 0) or B (1); 1 unless it is packed.
+  int64_t getPacking(int side) const {
+    const std::optional<Matrices> &read = prologues[side];
+    return read && !read->empty() ? read->front().packing : 1;
+  }
 
   ProblemSizes getSizes() const { return {batch, m, n, k}; }
   Problem withSizes(ProblemSizes sizes) const {
@@ -46,6 +72,9 @@ struct Problem {
 
 /// The problem of D^T = B^T A^T, which `operands = swapped` computes.
 Problem swapOperands(Problem problem);
+
+/// As a batch with a product of the mean size for each group.
+Problem averageGroups(Problem problem);
 
 /// Whether the sizes alone rule out wide stores to a result.
 bool hasUnalignedOutput(const Problem &problem);
@@ -132,8 +161,15 @@ Fragment getClusterShare(const Fragment &sums, int64_t depth,
 /// The buffer of a `tile.count`.
 tile::BufferType getCountBuffer(mlir::MLIRContext *context);
 
+/// The block scales that a thread of a wgmma holds in a step: of A, and of B.
+TileShape countScales(const Schedule &schedule, const Problem &problem);
+
 /// The fewest stages with which the schedule's ring works.
 int64_t getMinStages(const Schedule &schedule);
+
+/// The rules on the K of a block tile, and on the work of a grouped product.
+llvm::Error checkDepth(int64_t blockK, const Problem &problem);
+llvm::Error checkGrouped(const Schedule &schedule, const Target &target);
 
 /// Checks every rule, and gives the bytes of shared memory that the kernel
 /// needs; or else the first rule that is broken, with its numbers. The problem

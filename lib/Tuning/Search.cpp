@@ -94,9 +94,15 @@ int Search::countDoubts(const Schedule &s, const Problem &sizes,
   doubts += 2 * (!hasMulticast && s.block[0] == 64 &&
                  std::min(sizes.m, sizes.n) > s.block[1] &&
                  sizes.k / s.split / s.blockK > kLongLoop);
+  // One team alone is slow at narrow stores.
+  doubts += 5 * (s.getTeams() > 1 && hasUnalignedOutput(sizes));
+  // Partial sums in two parts release their slot late, and a peer waits too.
+  if (sizes.hasPartialSums() && s.warp[0] > 64)
+    return doubts + 2 * hasMulticast;
   // Multicast and large tiles save power, which only long runs show.
   if (cost.total > kLongKernel)
-    doubts += !hasMulticast + (s.block[0] != 128);
+    doubts += !hasMulticast + (s.block[0] != 128 &&
+                               !(sizes.hasPartialSums() && s.block[0] > 128));
   return doubts;
 }
 

@@ -28,6 +28,7 @@ OPTIONAL_PASSES = [
     "tile-hoist-loads",
     "tile-pipeline-loops",
     "tile-overlap-mma",
+    "tile-subtile-products",
     "tile-defer-stores",
     "tile-split-launch",
     "tile-start-early",

@@ -67,7 +67,8 @@ protected:
   }
 
   std::string check(const HostTensor &c, bool tf32 = false) {
-    return createMatmulReference(getForm(), {inputs, placements, data, tf32},
+    return createMatmulReference(getForm(),
+                                 {inputs, placements, data, {.tf32 = tf32}},
                                  GetParam())
         ->findErrors(2, c, {128, 64});
   }

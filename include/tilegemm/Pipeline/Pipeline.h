@@ -21,6 +21,8 @@ struct PipelineOptions {
   std::string tuning;
   /// Gives a row of a product the same bits whatever rows are beside it.
   bool batchInvariant = false;
+  /// Lets fp8 products keep their sums in the tensor cores.
+  bool fastAccumulation = false;
 };
 
 /// Adds the passes that take a module at any level to kernels in the LLVM and

@@ -61,7 +61,7 @@ static bool takesPositionFromHost(LaunchOp launch) {
     if (auto loop = dyn_cast<scf::ForOp>(user))
       found |= use != &loop.getUpperBoundMutable();
     else
-      found |= isa<LoadOp, StoreOp>(user) ||
+      found |= isa<LoadOp, RepeatOp, StoreOp>(user) ||
                llvm::any_of(user->getResultTypes(), llvm::IsaPred<IndexType>);
   });
   return found;

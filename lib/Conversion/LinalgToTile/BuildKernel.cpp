@@ -13,6 +13,14 @@ namespace {
 /// The matrices of a scalar region, and the elements that they stand for.
 struct RegionInputs {
   SmallVector<Value> elements, matrices;
+  /// The block that each element of a prologue's inputs stands for, or null.
+  DenseI64ArrayAttr repeat = nullptr;
+};
+
+/// K, as the steps from one group to the next and those within one.
+struct GroupedDepth {
+  Dimension across;
+  int64_t size;
 };
 
 class KernelBuilder {
@@ -31,12 +39,14 @@ private:
   View allocate(const Axes &axes, const Dimension &depth, Type element);
   Value findMainLoad(Value element) const;
   Dimension chooseDepth() const;
+  std::optional<GroupedDepth> findGroups(Value element,
+                                         const Dimension &depth) const;
   StringRef getReasonToCopy(const Factor &factor, const Dimension &depth,
                             bool allowsPrologue) const;
   void prepareFactors(const Dimension &depth);
   void buildTotal(const Factor &factor, const Dimension &depth);
   RegionInputs buildFactor(Matrices &matrices, Value element,
-                           const Dimension &rows, const Dimension &columns);
+                           std::array<Dimension, 2> dims, int kDim);
   RegionInputs buildInputs(Matrices &matrices, ArrayRef<Output> outputs,
                            const Dimension &rows, const Dimension &columns);
   void buildRegion(Region &region, ValueRange arguments, ValueRange results,
@@ -190,6 +200,34 @@ Dimension KernelBuilder::chooseDepth() const {
   return {reductions};
 }
 
+/// Whether the inputs of a factor's prologue stay the same within groups along
+/// K, as the scales of weights do. The other factor must need no prologue.
+std::optional<GroupedDepth>
+KernelBuilder::findGroups(Value element, const Dimension &depth) const {
+  // Smaller groups would have a thread load more scales than it can hold.
+  constexpr int64_t kLeastGroup = 32;
+  const Sum &sum = kernel.sums.front();
+  Value other = element == sum.a.element ? sum.b.element : sum.a.element;
+  Value main = findMainLoad(element);
+  if (kernel.sums.size() > 1 || depth.axes.size() < 2 || !main ||
+      !element.getType().isFloat(16) || !kernel.loads.contains(other))
+    return std::nullopt;
+  Dimension across = depth;
+  Axis within = across.axes.pop_back_val();
+  int64_t size = within.size.getConstant().value_or(1);
+  bool isGrouped = llvm::all_of(kernel.getLoads(element), [&](Value load) {
+    Polynomial address = kernel.loads.lookup(load).address;
+    return load == main ? depth.suits(address)
+                        : !kernel.uses(load, within) && across.suits(address);
+  });
+  if (!isGrouped || size % kLeastGroup != 0 || size >= kMaxSize / 2 ||
+      llvm::all_of(
+          kernel.getAddresses(element),
+          [&](const Polynomial &address) { return depth.suits(address); }))
+    return std::nullopt;
+  return GroupedDepth{across, size};
+}
+
 /// Empty if tile.gemm can take the factor as it is.
 StringRef KernelBuilder::getReasonToCopy(const Factor &factor,
                                          const Dimension &depth,
@@ -198,7 +236,7 @@ StringRef KernelBuilder::getReasonToCopy(const Factor &factor,
     View view = kernel.loads.lookup(load);
     if (!view.memref)
       return "it depends on its indices";
-    if (!depth.suits(view.address))
+    if (!depth.suits(view.address) && !findGroups(factor.element, depth))
       return "no single stride runs through K";
   }
   Value main = findMainLoad(factor.element);
@@ -252,15 +290,24 @@ void KernelBuilder::prepareFactors(const Dimension &depth) {
 
 /// The first matrix is the operand, and the others are its prologue's inputs.
 RegionInputs KernelBuilder::buildFactor(Matrices &matrices, Value element,
-                                        const Dimension &rows,
-                                        const Dimension &columns) {
+                                        std::array<Dimension, 2> dims,
+                                        int kDim) {
   RegionInputs inputs{kernel.getLoads(element), {}};
   std::iter_swap(inputs.elements.begin(),
                  llvm::find(inputs.elements, findMainLoad(element)));
   bool isShared = matrices.isShared(kernel.loads[inputs.elements[0]].address);
-  for (Value load : inputs.elements)
+  auto add = [&](Value load) {
     inputs.matrices.push_back(
-        matrices.build(kernel.loads[load], rows, columns, isShared));
+        matrices.build(kernel.loads[load], dims[0], dims[1], isShared));
+  };
+  add(inputs.elements.front());
+  if (std::optional<GroupedDepth> groups = findGroups(element, dims[kDim])) {
+    std::array<int64_t, 2> block = {1, 1};
+    block[kDim] = groups->size;
+    inputs.repeat = b.getDenseI64ArrayAttr(block);
+    dims[kDim] = groups->across;
+  }
+  llvm::for_each(llvm::drop_begin(inputs.elements), add);
   return inputs;
 }
 
@@ -300,10 +347,10 @@ void KernelBuilder::buildGemm() {
   Matrices matrices(b, sizes, space.getAxes(), batch);
   if (matrices.hasHostLoops())
     requireDisjoint(kernel.outputs);
-  RegionInputs lhs = buildFactor(matrices, first.a.element, m, depth), rhs;
+  RegionInputs lhs = buildFactor(matrices, first.a.element, {m, depth}, 1), rhs;
   SmallVector<Value> arguments, rightOperands;
   for (const Sum &sum : kernel.sums) {
-    rhs = buildFactor(matrices, sum.b.element, depth, n);
+    rhs = buildFactor(matrices, sum.b.element, {depth, n}, 0);
     rightOperands.push_back(rhs.matrices.front());
     arguments.push_back(sum.result);
   }
@@ -321,8 +368,11 @@ void KernelBuilder::buildGemm() {
   auto gemm =
       GemmOp::create(b, lhs.matrices.front(), rightOperands, inputs.matrices,
                      results, ValueRange(lhs.matrices).drop_front(),
-                     ValueRange(rhs.matrices).drop_front(), kernel.schedule,
-                     first.a.isUnsigned, first.b.isUnsigned);
+                     ValueRange(rhs.matrices).drop_front(), kernel.schedule);
+  gemm.setUnsignedA(first.a.isUnsigned);
+  gemm.setUnsignedB(first.b.isUnsigned);
+  gemm.setRepeatAAttr(lhs.repeat);
+  gemm.setRepeatBAttr(rhs.repeat);
   if (first.a.element != lhs.elements.front())
     buildRegion(gemm.getAPrologue(), lhs.elements, first.a.element, nullptr);
   if (Value element = kernel.sums.back().b.element;

@@ -3,6 +3,7 @@
 #include "Conversion/LinalgToTile/Normalize.h"
 
 #include "Conversion/HostToLLVM/SharedLaunch.h"
+#include "Conversion/LinalgToTile/NarrowTypes.h"
 #include "Conversion/LinalgToTile/TensorOps.h"
 #include "Dialect/Tile/IR/Utils.h"
 
@@ -133,5 +134,6 @@ LogicalResult tilegemm::tile::normalize(ModuleOp module) {
   patterns.applyDefaultCostModel();
   for (auto func : module.getOps<func::FuncOp>())
     rewriteOps(func, patterns);
+  holdNarrowTypesInBytes(module);
   return success();
 }

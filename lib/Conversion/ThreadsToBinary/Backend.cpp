@@ -12,6 +12,7 @@
 #include "mlir/Conversion/NVVMToLLVM/NVVMToLLVM.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 #include "tilegemm/Dialect/Tile/IR/Tile.h"
@@ -144,12 +145,35 @@ static void lowerStoreAsync(StoreAsyncOp op) {
   op.erase();
 }
 
+/// ptxas leaves `x & mask ^ bits` as two instructions, since one has room for
+/// only one constant. That would add a quarter to the unpacking of weights.
+static void fuseMask(LLVM::XOrOp op) {
+  auto masked = op.getLhs().getDefiningOp<LLVM::AndOp>();
+  auto makesFloats = [](Operation *user) {
+    return isa<LLVM::BitcastOp>(user) &&
+           isa<VectorType>(user->getResultTypes().front());
+  };
+  if (!masked || !op.getType().isInteger(32) ||
+      !matchPattern(masked.getRhs(), m_Constant()) ||
+      !matchPattern(op.getRhs(), m_Constant()) ||
+      !llvm::all_of(op->getUsers(), makesFloats))
+    return;
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  op->replaceAllUsesWith(LLVM::InlineAsmOp::create(
+      b, op.getType(), {masked.getLhs(), masked.getRhs(), op.getRhs()},
+      "lop3.b32 $0, $1, $2, $3, 0x6a;", "=r,r,r,r", /*has_side_effects=*/false,
+      /*is_align_stack=*/false, LLVM::TailCallKind::None,
+      /*asm_dialect=*/nullptr, /*operand_attrs=*/nullptr));
+  op.erase();
+}
+
 static std::unique_ptr<llvm::Module> translate(gpu::GPUModuleOp original,
                                                llvm::LLVMContext &context) {
   OwningOpRef<gpu::GPUModuleOp> kernels = original.clone();
   kernels->walk(lowerMmaSync);
   kernels->walk(lowerWgmma);
   kernels->walk(lowerStoreAsync);
+  kernels->walk(fuseMask);
   RewritePatternSet patterns(original.getContext());
   populateNVVMToLLVMConversionPatterns(patterns);
   walkAndApplyPatterns(*kernels, std::move(patterns));

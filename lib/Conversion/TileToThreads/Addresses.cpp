@@ -39,6 +39,11 @@ static MatrixValues describeOnHost(ThreadBuilder &device, Value matrix) {
   return values;
 }
 
+Value tile::getAddress(ThreadBuilder &b, Value memref, Value index) {
+  MatrixValues values = describeOnHost(b, memref);
+  return b.advance(values.start, Int(b, index).toI64() * values.strideBytes[0]);
+}
+
 GlobalAddresses::GlobalAddresses(ThreadBuilder &b, Value matrix,
                                  ValueRange indices, const Layout &threads)
     : b(b) {

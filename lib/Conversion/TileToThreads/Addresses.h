@@ -12,11 +12,19 @@
 
 namespace tilegemm::tile {
 
+/// The address of an element of a memref of rank 1.
+mlir::Value getAddress(ThreadBuilder &b, mlir::Value memref, mlir::Value index);
+
 class GlobalAddresses {
 public:
   /// For the tile at `indices` in `matrix`.
   GlobalAddresses(ThreadBuilder &b, mlir::Value matrix,
                   mlir::ValueRange indices, const Layout &threads);
+
+  /// Takes the matrix to have no more than `end` rows (0) or columns (1).
+  void endAt(mlir::Value end, int dim) {
+    sizes[dim] = Int(b, sizes[dim]).min(end);
+  }
 
   mlir::Value get(int64_t position);
   /// Whether that element lies inside the matrix.

@@ -164,11 +164,22 @@ static Replacements lowerCopyIn(ThreadBuilder &b, CopyInOp op,
   return {};
 }
 
+/// `buffer`, plus a zero that ptxas cannot see. Given a constant address in one
+/// thread's branch, it uses no uniform register in the loops around that.
+static Value hideAddress(ThreadBuilder &b, CopyOutOp op, Value buffer) {
+  auto elect = op->getParentOfType<ElectOp>();
+  if (!elect)
+    return buffer;
+  ThreadBuilder before(elect, OpBuilder(elect));
+  return b.advance(buffer, before.getGroup(kWarpThreads));
+}
+
 static Replacements lowerCopyOut(ThreadBuilder &b, CopyOutOp op,
                                  Adaptor<CopyOutOp> adaptor) {
   BufferType type = op.getBuffer().getType();
-  forEachBox(b, op.getMatrix(), op.getIndices(), adaptor.getBuffer().front(),
-             type, Window(type), /*tf32=*/false, b.i32(0), 1,
+  forEachBox(b, op.getMatrix(), op.getIndices(),
+             hideAddress(b, op, adaptor.getBuffer().front()), type,
+             Window(type), /*tf32=*/false, b.i32(0), 1,
              [&](Value map, Value address, ValueRange coordinates) {
                NVVM::CpAsyncBulkTensorSharedCTAToGlobalOp::create(
                    b, map, address, coordinates,

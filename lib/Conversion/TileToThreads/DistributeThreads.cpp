@@ -12,6 +12,7 @@
 
 #include "Conversion/PassDetail.h"
 #include "Conversion/TileToThreads/Preconditions.h"
+#include "Conversion/TileToThreads/Prefetch.h"
 #include "Conversion/TileToThreads/RelaxBarriers.h"
 #include "Conversion/TileToThreads/ThreadBuilder.h"
 #include "Target/Resources.h"
@@ -59,6 +60,7 @@ static LogicalResult convertTiles(LaunchOp launch, const Target &gpu) {
   populateMmaPatterns(threadPatterns);
   populatePartialSumPatterns(threadPatterns);
   populateSyncPatterns(threadPatterns);
+  populateUnpackPatterns(threadPatterns);
   return applyFullConversion(launch, target, std::move(patterns));
 }
 
@@ -114,6 +116,7 @@ static LogicalResult distribute(LaunchOp launch, const Target &target) {
   if (failed(verifyReadyForThreads(launch, target)) ||
       failed(convertTiles(launch, target)))
     return failure();
+  prefetchMarkedLoads(launch);
   // These go last, since the patterns ask which role an op is in.
   launch.walk(lowerElect);
   while (!launch.getOps<RoleOp>().empty()) {

@@ -10,16 +10,6 @@ using namespace mlir;
 using namespace tilegemm;
 using namespace tilegemm::tile;
 
-/// From each position to the value that a thread holds there.
-static DenseMap<int64_t, Value> byPosition(ThreadBuilder &b, Type tile,
-                                           ValueRange registers) {
-  Fragment fragment = getFragment(tile);
-  DenseMap<int64_t, Value> values;
-  for (auto [index, value] : llvm::enumerate(b.unpack(registers)))
-    values[fragment.values()(static_cast<int64_t>(index))] = value;
-  return values;
-}
-
 static Replacements lowerFill(ThreadBuilder &b, FillOp op, Adaptor<FillOp>) {
   Value value =
       b.bitcast(op.getValue(), getStorageType(op.getValue().getType()));
@@ -144,12 +134,28 @@ static Replacements lowerMap(ThreadBuilder &b, MapOp op,
 static Replacements lowerSlice(ThreadBuilder &b, SliceOp op,
                                Adaptor<SliceOp> adaptor) {
   // Only the registers of the window are unpacked for good; the rest is dead.
-  auto source = byPosition(b, op.getSource().getType(), adaptor.getSource());
+  auto source = b.byPosition(op.getSource().getType(), adaptor.getSource());
   int64_t corner = position(op.getOffsets()[0], op.getOffsets()[1]);
   Layout part = getFragment(op.getType()).values();
   SmallVector<Value> values;
   for (int64_t index : llvm::seq(part.size()))
     values.push_back(source.at(corner + part(index)));
+  return {b.pack(values, op.getType())};
+}
+
+static Replacements lowerStack(ThreadBuilder &b, StackOp op,
+                               Adaptor<StackOp> adaptor) {
+  Type type = op.getParts().front().getType();
+  auto parts = llvm::map_to_vector(adaptor.getParts(), [&](ValueRange part) {
+    return b.byPosition(type, part);
+  });
+  int64_t rows = getTileShape(type)[0];
+  Layout whole = getFragment(op.getType()).values();
+  SmallVector<Value> values;
+  for (int64_t index : llvm::seq(whole.size())) {
+    int64_t part = coordinate(whole(index), 0) / rows;
+    values.push_back(parts[part].at(whole(index) - position(part * rows, 0)));
+  }
   return {b.pack(values, op.getType())};
 }
 
@@ -192,5 +198,6 @@ void tile::populateElementwisePatterns(ThreadPatterns &patterns) {
   patterns.add<IotaOp>(lowerIota);
   patterns.add<MapOp>(lowerMap);
   patterns.add<SliceOp>(lowerSlice);
+  patterns.add<StackOp>(lowerStack);
   patterns.add<ReduceOp>(lowerReduce);
 }

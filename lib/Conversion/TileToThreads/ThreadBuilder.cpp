@@ -176,6 +176,15 @@ SmallVector<Value> ThreadBuilder::pack(ArrayRef<Value> values, Type tileType) {
   return registers;
 }
 
+DenseMap<int64_t, Value> ThreadBuilder::byPosition(Type tileType,
+                                                   ValueRange registers) {
+  Fragment fragment = getFragment(tileType);
+  DenseMap<int64_t, Value> values;
+  for (auto [index, value] : llvm::enumerate(unpack(registers)))
+    values[fragment.values()(static_cast<int64_t>(index))] = value;
+  return values;
+}
+
 Value ThreadBuilder::bitcast(Value value, Type type) {
   if (value.getType() == type)
     return value;

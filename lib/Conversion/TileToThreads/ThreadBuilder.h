@@ -69,6 +69,9 @@ public:
   llvm::SmallVector<mlir::Value> unpack(mlir::ValueRange registers);
   llvm::SmallVector<mlir::Value> pack(llvm::ArrayRef<mlir::Value> values,
                                       mlir::Type tileType);
+  /// From each position to the value that the thread holds there.
+  llvm::DenseMap<int64_t, mlir::Value> byPosition(mlir::Type tileType,
+                                                  mlir::ValueRange registers);
   /// The same bits in another type.
   mlir::Value bitcast(mlir::Value value, mlir::Type type);
 
@@ -141,6 +144,7 @@ void populateCopyPatterns(ThreadPatterns &patterns);
 void populateMmaPatterns(ThreadPatterns &patterns);
 void populatePartialSumPatterns(ThreadPatterns &patterns);
 void populateSyncPatterns(ThreadPatterns &patterns);
+void populateUnpackPatterns(ThreadPatterns &patterns);
 
 } // namespace tilegemm::tile
 

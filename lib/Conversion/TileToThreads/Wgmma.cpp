@@ -90,6 +90,16 @@ static Type getExactType(Type type, bool isUnsigned) {
   return type.isF32() ? b.getTF32Type() : type;
 }
 
+/// LLVM would leave its shuffle in the loop, where only a product in flight
+/// hides it.
+static Int getWarpgroup(ThreadBuilder &b, MmaOp op) {
+  OpBuilder::InsertionGuard guard(b);
+  if (auto loop = dyn_cast<LoopLikeOpInterface>(op->getParentOp());
+      loop && !op.getAsync())
+    b.setInsertionPoint(loop);
+  return b.getGroup(kWarpgroupThreads);
+}
+
 SmallVector<Value> tile::buildWgmma(ThreadBuilder &b, MmaOp op,
                                     const Instruction &instruction,
                                     ValueRange lhs, Value rhs,
@@ -97,12 +107,13 @@ SmallVector<Value> tile::buildWgmma(ThreadBuilder &b, MmaOp op,
   Type aElement = getTileElementType(op.getA().getType());
   auto bType = cast<BufferType>(op.getB().getType());
   Fragment fragment = getFragment(op.getType());
-  Int firstThread = b.getGroup(kWarpgroupThreads) * kWarpgroupThreads;
+  Int firstThread = getWarpgroup(b, op) * kWarpgroupThreads;
   std::optional<Descriptors> rows;
   SmallVector<Value> words;
   if (auto aType = dyn_cast<BufferType>(op.getA().getType()))
     rows.emplace(b, lhs.front(), aType, 1,
-                 b.evaluate(fragment.threads(), firstThread, 0));
+                 b.evaluate(fragment.threads(), firstThread, 0) +
+                     op.getFirstRow().value_or(0));
   else
     // LLVM must not sink their computation below the fence.
     words = pin(b, llvm::map_to_vector(lhs, [&](Value value) {
@@ -131,7 +142,7 @@ SmallVector<Value> tile::buildWgmma(ThreadBuilder &b, MmaOp op,
                   static_cast<size_t>(bType.getRows() / instruction.k());
   ValueRange step = words;
   for (int64_t k = 0; k < bType.getRows(); k += instruction.k()) {
-    bool overwrite = startsAtZero && k == 0;
+    bool overwrite = (startsAtZero || op.getOverwrite()) && k == 0;
     for (auto [i, part] : llvm::enumerate(parts)) {
       int64_t at = fragment.values()(static_cast<int64_t>(i) * count);
       Value a = rows ? rows->get(coordinate(at, 0), k) : Value();

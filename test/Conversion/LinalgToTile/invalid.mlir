@@ -94,9 +94,9 @@ func.func @gathers(%table: tensor<8xf32>, %indices: tensor<8xi32>) -> tensor<8xf
 
 // -----
 
-func.func @nibbles(%a: memref<8x8xi4>, %c: memref<8x8xi32>) {
-  // expected-error @below {{unsupported element type 'i4'; a memref holds f16, bf16, f32, f64, f8E4M3FN, f8E5M2, i8, i16, i32 or i64}}
-  linalg.matmul ins(%a, %a : memref<8x8xi4>, memref<8x8xi4>) outs(%c : memref<8x8xi32>)
+func.func @two_bits(%a: memref<8x8xi2>, %c: memref<8x8xi32>) {
+  // expected-error @below {{unsupported element type 'i2'; a memref holds f16, bf16, f32, f64, f8E4M3FN, f8E5M2, i8, i16, i32 or i64}}
+  linalg.matmul ins(%a, %a : memref<8x8xi2>, memref<8x8xi2>) outs(%c : memref<8x8xi32>)
   return
 }
 
@@ -142,9 +142,9 @@ func.func @unsupported_result() -> tensor<8xi1> {
 // -----
 
 func.func @packed_constant(%x: tensor<2xi8>) -> tensor<2xi8> {
-  // expected-error @below {{unsupported element type 'i4'; the types in memory are}}
-  %levels = arith.constant dense<[1, 2]> : tensor<2xi4>
-  %y = arith.extsi %levels : tensor<2xi4> to tensor<2xi8>
+  // expected-error @below {{unsupported element type 'i2'; the types in memory are}}
+  %levels = arith.constant dense<[1, 0]> : tensor<2xi2>
+  %y = arith.extsi %levels : tensor<2xi2> to tensor<2xi8>
   return %y : tensor<2xi8>
 }
 

@@ -3,6 +3,7 @@ add_tilegemm_library(TileGemmDialect MLIR
   Dialect.cpp
   HostLevel.cpp
   Joins.cpp
+  Packing.cpp
   PipelineLevel.cpp
   ProblemLevel.cpp
   ThreadLevel.cpp

@@ -1,5 +1,6 @@
 //===- TileLevel.cpp - The ops of a sequential program on tiles -----------===//
 
+#include "Dialect/Tile/IR/Packing.h"
 #include "Dialect/Tile/IR/Verifiers.h"
 
 using namespace mlir;
@@ -43,11 +44,28 @@ LogicalResult LaunchOp::verify() {
 void ForTilesOp::build(OpBuilder &builder, OperationState &state,
                        ValueRange bounds, ArrayRef<int64_t> steps) {
   state.addOperands(bounds);
-  state.getOrAddProperties<Properties>().steps =
-      builder.getDenseI64ArrayAttr(steps);
+  auto &properties = state.getOrAddProperties<Properties>();
+  properties.steps = builder.getDenseI64ArrayAttr(steps);
+  properties.operandSegmentSizes = {static_cast<int32_t>(bounds.size()), 0};
   Block &body = state.addRegion()->emplaceBlock();
   for (Value bound : bounds)
     body.addArgument(bound.getType(), state.location);
+}
+
+/// Parses `groups(%offsets along 0 : type)`, if it is there.
+static ParseResult parseGroups(OpAsmParser &parser, OperationState &state) {
+  if (failed(parser.parseOptionalKeyword("groups")))
+    return success();
+  auto &properties = state.getOrAddProperties<ForTilesOp::Properties>();
+  properties.operandSegmentSizes[1] = 1;
+  OpAsmParser::UnresolvedOperand offsets;
+  Type type;
+  return failure(parser.parseLParen() || parser.parseOperand(offsets) ||
+                 parser.parseKeyword("along") ||
+                 parser.parseAttribute(properties.grouped_dim,
+                                       parser.getBuilder().getI32Type()) ||
+                 parser.parseColonType(type) || parser.parseRParen() ||
+                 parser.resolveOperand(offsets, type, state.operands));
 }
 
 ParseResult ForTilesOp::parse(OpAsmParser &parser, OperationState &state) {
@@ -61,8 +79,11 @@ ParseResult ForTilesOp::parse(OpAsmParser &parser, OperationState &state) {
       parser.parseKeyword("step") ||
       parser.parseCustomAttributeWithFallback(
           state.getOrAddProperties<Properties>().steps) ||
+      parseGroups(parser, state) ||
       parser.parseOptionalAttrDictWithKeyword(state.attributes))
     return failure();
+  state.getOrAddProperties<Properties>().operandSegmentSizes[0] =
+      static_cast<int32_t>(bounds.size());
   for (OpAsmParser::Argument &argument : indices)
     argument.type = index;
   return parser.parseRegion(*state.addRegion(), indices);
@@ -71,8 +92,11 @@ ParseResult ForTilesOp::parse(OpAsmParser &parser, OperationState &state) {
 void ForTilesOp::print(OpAsmPrinter &printer) {
   printer << " (" << getBody()->getArguments() << ") in (" << getBounds()
           << ") step [" << getSteps() << "]";
-  printer.printOptionalAttrDictWithKeyword((*this)->getAttrs(),
-                                           {getStepsAttrName()});
+  if (getOffsets())
+    printer << " groups(" << getOffsets() << " along " << *getGroupedDim()
+            << " : " << getOffsets().getType() << ")";
+  printer.printOptionalAttrDictWithKeyword(
+      (*this)->getDiscardableAttrDictionary().getValue());
   printer << " ";
   printer.printRegion(getRegion(), /*printEntryBlockArgs=*/false);
 }
@@ -85,7 +109,12 @@ LogicalResult ForTilesOp::verify() {
   for (int64_t step : getSteps())
     if (step < 1 || step >= kPositionPitch)
       return emitOpError("a step lies between 1 and ") << kPositionPitch - 1;
-  return success();
+  if (!getOffsets() != !getGroupedDim())
+    return emitOpError("takes offsets and their dimension together");
+  if (getOffsets() && (getSteps().size() != 3 || getSteps().front() != 1))
+    return emitOpError("visits groups one by one, in the first of three "
+                       "dimensions");
+  return getOffsets() ? verifyFromHost(*this, getOffsets()) : success();
 }
 
 //===----------------------------------------------------------------------===//
@@ -96,7 +125,15 @@ LogicalResult LoadOp::verify() {
   return verifyAccess(*this, getMatrix(), getIndices(), getType());
 }
 
+LogicalResult RepeatOp::verify() {
+  return verifyAccess(*this, getMatrix(), getIndices(), getType());
+}
+
+LogicalResult OffsetOp::verify() { return verifyFromHost(*this, getOffsets()); }
+
 LogicalResult StoreOp::verify() {
+  if (!getEnd() != !getEndDim())
+    return emitOpError("takes an end and its dimension together");
   return verifyAccess(*this, getMatrix(), getIndices(), getValue().getType());
 }
 
@@ -160,6 +197,18 @@ LogicalResult MmaOp::verify() {
     return emitOpError("sums these operands in ") << *sum;
   TileShape a = getTileShape(getA().getType());
   TileShape b = getTileShape(getB().getType());
+  if (getOverwrite() && !getFirstRow())
+    return emitOpError("overwrites only with a first row");
+  if (IntegerAttr first = getFirstRowAttr()) {
+    int64_t rows = getType().getDimSize(0), row = first.getInt();
+    if (!isa<BufferType>(getA().getType()) || !getInstruction() ||
+        getInstruction()->getKind() != MmaKind::Wgmma)
+      return emitOpError("only wgmma takes some rows of a buffer");
+    if (row < 0 || row % rows != 0 || row > a[0] - rows)
+      return emitOpError("the first row must be a multiple of ")
+             << rows << " within " << a[0];
+    a[0] = rows;
+  }
   if (a[1] != b[0] || getTileShape(getType()) != TileShape{a[0], b[1]})
     return emitOpError("expects shapes MxK, KxN and MxN");
   if (getAsync() &&
@@ -201,6 +250,26 @@ LogicalResult MapOp::canonicalize(MapOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+LogicalResult UnpackOp::verify() {
+  RankedTensorType words = getWords().getType();
+  if (!words.getElementType().isInteger(32) ||
+      !getType().getElementType().isFloat(16))
+    return emitOpError("takes i32, and gives f16 or bf16");
+  auto dim = static_cast<int>(getDim());
+  int64_t perWord = getLevelsPerWord(getLevel());
+  TileShape shape = getTileShape(words);
+  if (shape[dim] % kChunkWords != 0)
+    return emitOpError("takes a multiple of ") << kChunkWords << " words";
+  shape[dim] *= perWord;
+  if (getTileShape(getType()) != shape)
+    return emitOpError("gives ") << shape[0] << "x" << shape[1] << " levels";
+  if (!words.getEncoding() != !getType().getEncoding() ||
+      (words.getEncoding() && packFragment(getFragment(getType()), dim,
+                                           perWord) != getFragment(words)))
+    return emitOpError("cannot move elements between threads");
+  return success();
+}
+
 LogicalResult ReduceOp::verify() {
   RankedTensorType source = getSource().getType();
   Type element = source.getElementType();
@@ -223,6 +292,20 @@ LogicalResult SliceOp::verify() {
     return failure();
   if (getFragment(source).slice(getTileShape(getType())) !=
       getFragment(getType()))
+    return emitOpError("cannot move elements between threads");
+  return success();
+}
+
+LogicalResult StackOp::verify() {
+  if (getParts().empty())
+    return emitOpError("needs a part");
+  Type part = getParts().front().getType();
+  auto [rows, columns] = getTileShape(part);
+  if (getElementTypeOrSelf(part) != getType().getElementType() ||
+      getTileShape(getType()) !=
+          TileShape{rows * std::ssize(getParts()), columns})
+    return emitOpError("expects a result with the rows of all parts");
+  if (getFragment(getType()).slice({rows, columns}) != getFragment(part))
     return emitOpError("cannot move elements between threads");
   return success();
 }

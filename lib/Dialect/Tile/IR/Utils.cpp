@@ -40,6 +40,17 @@ bool isMatrixType(Type type) {
          isElementType(matrix.getElementType());
 }
 
+bool isOffsetsType(Type type) {
+  auto offsets = dyn_cast<MemRefType>(type);
+  return offsets && offsets.getRank() == 1 && offsets.isStrided() &&
+         !offsets.getMemorySpace() &&
+         offsets.getElementType().isSignlessInteger(32);
+}
+
+bool isLevelType(Type type) {
+  return (type.isInteger(4) || type.isInteger(8)) && !type.isSignlessInteger();
+}
+
 bool isInLaunch(Operation *op) { return op->getParentOfType<LaunchOp>(); }
 
 Type getTileElementType(Type type) {
@@ -99,6 +110,15 @@ std::optional<int> getAlignedDim(Value matrix) {
   return std::nullopt;
 }
 
+bool startsWithGroup(Value index) {
+  auto argument = dyn_cast<BlockArgument>(index);
+  auto tiles = argument
+                   ? dyn_cast<ForTilesOp>(argument.getOwner()->getParentOp())
+                   : nullptr;
+  return tiles && tiles.getGroupedDim() &&
+         argument.getArgNumber() == *tiles.getGroupedDim() + 1;
+}
+
 /// Whether `value` is known to be a multiple of the power of two `unit`.
 static bool isMultipleOf(Value value, int64_t unit, int depth = 8) {
   if (std::optional<int64_t> constant = getConstantIntValue(value))
@@ -111,7 +131,8 @@ static bool isMultipleOf(Value value, int64_t unit, int depth = 8) {
   if (auto argument = dyn_cast<BlockArgument>(value)) {
     Operation *owner = argument.getOwner()->getParentOp();
     if (auto tiles = dyn_cast<ForTilesOp>(owner))
-      return tiles.getSteps()[argument.getArgNumber()] % unit == 0;
+      return !startsWithGroup(value) &&
+             tiles.getSteps()[argument.getArgNumber()] % unit == 0;
     auto loop = dyn_cast<scf::ForOp>(owner);
     return loop && loop.getInductionVar() == value &&
            isMultiple(loop.getLowerBound()) && isMultiple(loop.getStep());
@@ -121,9 +142,22 @@ static bool isMultipleOf(Value value, int64_t unit, int depth = 8) {
     return llvm::all_of(op->getOperands().drop_front(), isMultiple);
   if (isa<arith::MulIOp>(op))
     return llvm::any_of(op->getOperands(), isMultiple);
+  if (isa<arith::DivUIOp>(op)) {
+    int64_t divisor = getConstantIntValue(op->getOperand(1)).value_or(0);
+    return divisor < kPositionPitch && llvm::isPowerOf2_64(divisor) &&
+           unit < kPositionPitch &&
+           isMultipleOf(op->getOperand(0), unit * divisor, depth - 1);
+  }
   return isa<arith::AddIOp, arith::SubIOp, arith::IndexCastOp,
              arith::IndexCastUIOp>(op) &&
          llvm::all_of(op->getOperands(), isMultiple);
+}
+
+int64_t getCommonDivisor(Value index, int64_t size) {
+  int64_t divisor = size & -size;
+  while (divisor > 1 && !isMultipleOf(index, divisor))
+    divisor /= 2;
+  return divisor;
 }
 
 std::optional<int> getAlignedDim(Value matrix, ValueRange indices) {

@@ -47,6 +47,11 @@ std::optional<int> getContiguousDim(mlir::MemRefType type);
 std::optional<int> getAlignedDim(mlir::Value matrix);
 /// The same, if the tile at `indices` is also known to start on a chunk.
 std::optional<int> getAlignedDim(mlir::Value matrix, mlir::ValueRange indices);
+/// The largest power of two that divides `size` and is known to divide `index`.
+int64_t getCommonDivisor(mlir::Value index, int64_t size);
+/// Whether `index` is the one that a `tile.for_tiles` counts from a group's
+/// start.
+bool startsWithGroup(mlir::Value index);
 /// The memref of which `matrix` is a view.
 mlir::Value getRootMemRef(mlir::Value matrix);
 

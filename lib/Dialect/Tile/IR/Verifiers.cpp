@@ -66,6 +66,12 @@ LogicalResult verifyScalarRegion(Region &region, TypeRange arguments,
   return success();
 }
 
+LogicalResult verifyFromHost(Operation *op, Value matrix) {
+  if (matrix.getParentRegion()->getParentOfType<LaunchOp>())
+    return op->emitOpError("the matrix must be defined outside the launch");
+  return success();
+}
+
 LogicalResult verifyAccess(Operation *op, Value matrix, ValueRange indices,
                            Type tile) {
   auto type = cast<MemRefType>(matrix.getType());
@@ -76,9 +82,7 @@ LogicalResult verifyAccess(Operation *op, Value matrix, ValueRange indices,
     return op->emitOpError("the matrix holds ")
            << type.getElementType() << ", but the tile "
            << getTileElementType(tile);
-  if (matrix.getParentRegion()->getParentOfType<LaunchOp>())
-    return op->emitOpError("the matrix must be defined outside the launch");
-  return success();
+  return verifyFromHost(op, matrix);
 }
 
 LogicalResult verifyCopy(Operation *op, Value matrix, ValueRange indices,

@@ -43,6 +43,9 @@ mlir::LogicalResult verifyWindow(mlir::Operation *op, mlir::Type whole,
 mlir::LogicalResult verifySameTile(mlir::Operation *op, mlir::Type lhs,
                                    mlir::Type rhs);
 
+/// Checks that a kernel's memref is the host's.
+mlir::LogicalResult verifyFromHost(mlir::Operation *op, mlir::Value matrix);
+
 } // namespace tilegemm::tile
 
 #endif // TILEGEMM_DIALECT_TILE_IR_VERIFIERS_H

@@ -181,6 +181,20 @@ LogicalResult Assignment::run() {
     provide(reduce, source.reduce(dim));
   });
 
+  launch.walk([&](UnpackOp unpack) {
+    if (!lacksFragment(unpack))
+      return;
+    auto dim = static_cast<int>(unpack.getDim());
+    int64_t perWord = getLevelsPerWord(unpack.getLevel());
+    Fragment inPairs = Fragment::blocked(getTileShape(unpack.getType()), dim,
+                                         /*runLength=*/2, threads, kChunkWords);
+    Fragment levels = settle(unpack, inPairs);
+    if (!packFragment(levels, dim, perWord))
+      levels = inPairs;
+    require(unpack.getWordsMutable(), *packFragment(levels, dim, perWord));
+    provide(unpack, levels);
+  });
+
   auto assign = [&](Value value) {
     if (lacksFragment(value))
       value.setType(getTileType(settle(value), getElementTypeOrSelf(value)));

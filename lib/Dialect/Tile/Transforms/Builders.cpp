@@ -188,6 +188,16 @@ ValueRange buildTileLoop(ImplicitLocOpBuilder &b, Value matrix, TileShape shape,
   return b.getBlock()->getArguments();
 }
 
+Value addOuterDim(ForTilesOp tiles, Value bound) {
+  SmallVector<Value> bounds = {bound};
+  SmallVector<int64_t> steps = {1};
+  llvm::append_range(bounds, tiles.getBounds());
+  llvm::append_range(steps, tiles.getSteps());
+  tiles.getBoundsMutable().assign(bounds);
+  tiles.setSteps(steps);
+  return tiles.getBody()->insertArgument(0U, bound.getType(), tiles.getLoc());
+}
+
 /// A tile of about 16 KiB whose lines are long in both matrices.
 static TileShape getCopyTile(Value from, Type elementType, int dim) {
   int64_t bytes = getElementBytes(elementType);

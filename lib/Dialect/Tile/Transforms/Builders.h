@@ -7,6 +7,7 @@
 #include "Dialect/Tile/Transforms/Int.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -78,6 +79,9 @@ mlir::Value allocateCopy(mlir::ImplicitLocOpBuilder &b, mlir::Value matrix,
 mlir::ValueRange buildTileLoop(mlir::ImplicitLocOpBuilder &b,
                                mlir::Value matrix, TileShape shape,
                                ScheduleAttr schedule = nullptr);
+
+/// Gives `tiles` a first dimension, with a step of 1, and returns its index.
+mlir::Value addOuterDim(ForTilesOp tiles, mlir::Value bound);
 
 /// Copies `matrix` to the workspace with a kernel of its own, and returns the
 /// copy, which is contiguous along `dim`. With `pad`, zeros lengthen that

@@ -17,6 +17,7 @@ add_tilegemm_library(TileGemmTransforms MLIR
   LowerConversions.cpp
   LowerJoins.cpp
   LowerRings.cpp
+  MatchSizes.cpp
   MergeMma.cpp
   Multicast.cpp
   OverlapMma.cpp
@@ -33,6 +34,7 @@ add_tilegemm_library(TileGemmTransforms MLIR
   SplitLaunch.cpp
   StageStores.cpp
   SubtileEpilogue.cpp
+  SubtileProducts.cpp
   Variants.cpp
   WorkItems.cpp
   DEPENDS TileGemmTransformsIncGen

@@ -14,7 +14,8 @@
 //   }
 //
 // Each `b` has a sum of its own, and all share the tile of `a`. A prologue is a
-// `tile.map` between the load and the product. A `tile.elementwise` is the same
+// `tile.map` between the load and the product, and block scales are one between
+// the product and the sum. A `tile.elementwise` is the same
 // program without the inner loop. With `operands = swapped`, the program is
 // that of the transposed product.
 //
@@ -22,7 +23,8 @@
 
 #include "Dialect/Tile/Transforms/Broadcasts.h"
 #include "Dialect/Tile/Transforms/Builders.h"
-#include "Dialect/Tile/Transforms/Names.h"
+#include "Dialect/Tile/Transforms/Describe.h"
+#include "Dialect/Tile/Transforms/MatchSizes.h"
 #include "Dialect/Tile/Transforms/Prologues.h"
 #include "Tuning/DefaultSchedule.h"
 
@@ -38,63 +40,26 @@ using namespace tilegemm;
 using namespace tilegemm::tile;
 
 //===----------------------------------------------------------------------===//
-// Sizes
-//===----------------------------------------------------------------------===//
-
-/// Makes the host compare two sizes, if the types leave them open.
-static void requireEqual(ImplicitLocOpBuilder &b, StringRef size, Value lhs,
-                         int64_t lhsDim, Value rhs, int64_t rhsDim) {
-  if (lhs == rhs && lhsDim == rhsDim)
-    return;
-  Value left = getSize(b, lhs, lhsDim), right = getSize(b, rhs, rhsDim);
-  if (!isEqualConstantIntOrValue(left, right))
-    RequireEqualOp::create(b, left, right,
-                           (describeMatrix(lhs) + " and " +
-                            describeMatrix(rhs) + " disagree on " + size)
-                               .str());
-}
-
-static void requireSameShape(ImplicitLocOpBuilder &b, Value like,
-                             ValueRange matrices, StringRef rows,
-                             StringRef columns) {
-  for (Value matrix : matrices) {
-    requireEqual(b, rows, like, -2, matrix, -2);
-    requireEqual(b, columns, like, -1, matrix, -1);
-  }
-}
-
-static void requireSameBatch(ImplicitLocOpBuilder &b, ValueRange matrices,
-                             Value result) {
-  for (Value matrix : matrices)
-    for (int64_t dim : llvm::seq(getMemRefDim(matrix, 0)))
-      requireEqual(b, "the batch", matrix, dim, result, dim);
-}
-
-static void requireMatchingSizes(ImplicitLocOpBuilder &b, GemmOp gemm) {
-  Value lhs = gemm.getA(), rhs = gemm.getB().front();
-  requireEqual(b, "K", lhs, -1, rhs, -2);
-  requireSameShape(b, rhs, gemm.getB(), "K", "N");
-  requireSameShape(b, lhs, gemm.getAInputs(), "M", "K");
-  requireSameShape(b, rhs, gemm.getBInputs(), "K", "N");
-  for (Value matrix :
-       llvm::concat<Value>(gemm.getInputs(), gemm.getOutputs())) {
-    requireEqual(b, "M", lhs, -2, matrix, -2);
-    requireEqual(b, "N", rhs, -1, matrix, -1);
-  }
-  requireSameBatch(b, gemm->getOperands(), gemm.getOutputs().front());
-}
-
-//===----------------------------------------------------------------------===//
 // Scalar regions
 //===----------------------------------------------------------------------===//
 
-static Value load(ImplicitLocOpBuilder &b, Value matrix, ValueRange batch,
-                  ValueRange corner, TileShape shape) {
-  SmallVector<Value> indices(batch.take_front(getMemRefDim(matrix, 0)));
-  llvm::append_range(indices, corner);
-  return LoadOp::create(
-      b, RankedTensorType::get(shape, getElementTypeOrSelf(matrix)), matrix,
-      indices);
+/// The batch of `indices` if `matrix` has one, and then `corner`.
+static SmallVector<Value> locate(Value matrix, ValueRange indices,
+                                 ValueRange corner) {
+  SmallVector<Value> located(indices.take_front(getMemRefDim(matrix, 0)));
+  llvm::append_range(located, corner);
+  return located;
+}
+
+/// Each element fills a `block` of the tile.
+static Value load(ImplicitLocOpBuilder &b, Value matrix, ValueRange indices,
+                  ValueRange corner, TileShape shape,
+                  TileShape block = {1, 1}) {
+  auto type = RankedTensorType::get(shape, getElementTypeOrSelf(matrix));
+  SmallVector<Value> located = locate(matrix, indices, corner);
+  if (block == TileShape{1, 1})
+    return LoadOp::create(b, type, matrix, located);
+  return RepeatOp::create(b, type, matrix, located, ArrayRef<int64_t>(block));
 }
 
 /// Adds a tile that counts along `dim` to `tiles`, and returns its element in
@@ -128,9 +93,11 @@ static void buildEpilogue(ImplicitLocOpBuilder &b, Region &region,
     tiles.push_back(load(b, input, indices, indices.take_back(2), shape));
 
   Block &body = region.front();
-  int64_t batchDims = std::ssize(indices) - 2;
+  SmallVector<Value> place =
+      locate(outputs.front(), indices, indices.take_back(2));
+  int64_t batchDims = std::ssize(place) - 2;
   for (IndexOp index : llvm::make_early_inc_range(body.getOps<IndexOp>())) {
-    Value start = indices[index.getDim()];
+    Value start = place[index.getDim()];
     int64_t dim = index.getDim() - batchDims;
     index.replaceAllUsesWith(dim < 0
                                  ? Value(Int(b, start).toI32())
@@ -143,7 +110,7 @@ static void buildEpilogue(ImplicitLocOpBuilder &b, Region &region,
 
   for (auto [tile, output] :
        llvm::zip_equal(mapRegion(b, tiles, region), outputs))
-    StoreOp::create(b, tile, output, indices);
+    StoreOp::create(b, tile, output, place);
 }
 
 //===----------------------------------------------------------------------===//
@@ -162,9 +129,12 @@ public:
   void loadStep(ImplicitLocOpBuilder &b, Value k);
   /// What that step multiplies. `depth` is K.
   SmallVector<Value> compute(ImplicitLocOpBuilder &b, Value k, Value depth);
+  /// What multiplies the products of that step, as a tile like theirs; null if
+  /// there are no block scales.
+  Value loadScales(ImplicitLocOpBuilder &b, Value k, TileShape products);
 
 private:
-  Value loadAt(ImplicitLocOpBuilder &b, Value matrix, Value k) const;
+  Value loadAt(ImplicitLocOpBuilder &b, size_t number, Value k);
 
   Factor factor;
   ValueRange indices;
@@ -184,21 +154,37 @@ FactorTiles::FactorTiles(ImplicitLocOpBuilder &b, Factor factor,
     bool isInvariant =
         llvm::is_contained(getBroadcastDims(input), factor.getKDim());
     matrices.push_back(input);
-    tiles.push_back(isInvariant ? loadAt(b, input, Int::index(b, 0)) : Value());
+    tiles.push_back(isInvariant ? loadAt(b, tiles.size(), Int::index(b, 0))
+                                : Value());
   }
 }
 
-Value FactorTiles::loadAt(ImplicitLocOpBuilder &b, Value matrix,
-                          Value k) const {
+Value FactorTiles::loadAt(ImplicitLocOpBuilder &b, size_t number, Value k) {
+  bool isInput = number >= factor.getOperands().size();
+  int64_t packing = isInput ? 1 : factor.getPacking();
   SmallVector<Value> corner(indices.take_back(2));
-  corner[factor.getKDim()] = k;
-  return load(b, matrix, indices, corner, shape);
+  corner[factor.getKDim()] = packing == 1 ? k : Int(b, k) / packing;
+  TileShape stored = shape;
+  stored[factor.getKDim()] /= packing;
+  return load(b, matrices[number], indices, corner, stored,
+              isInput ? factor.getRepeat() : TileShape{1, 1});
 }
 
 void FactorTiles::loadStep(ImplicitLocOpBuilder &b, Value k) {
-  for (auto [matrix, tile] : llvm::zip_equal(matrices, tiles))
+  for (auto [number, tile] : llvm::enumerate(tiles))
     if (!tile)
-      tile = loadAt(b, matrix, k);
+      tile = loadAt(b, number, k);
+}
+
+Value FactorTiles::loadScales(ImplicitLocOpBuilder &b, Value k,
+                              TileShape products) {
+  if (!factor.getScale())
+    return nullptr;
+  TileShape block = factor.getScaleBlock();
+  SmallVector<Value> corner(indices.take_back(2));
+  corner[factor.getKDim()] =
+      Int(b, k) / std::exchange(block[factor.getKDim()], 0);
+  return load(b, factor.getScale(), indices, corner, products, block);
 }
 
 /// Whether `value` is a chain of casts, each of which keeps a zero, of an
@@ -216,8 +202,12 @@ SmallVector<Value> FactorTiles::compute(ImplicitLocOpBuilder &b, Value k,
                                         Value depth) {
   if (!factor.hasPrologue())
     return tiles;
-  // Padding is loaded as zeros, which the prologue may turn into anything.
   Block &body = factor.getPrologue().front();
+  if (Type level = factor.getLevel())
+    tiles.front() = UnpackOp::create(
+        b, RankedTensorType::get(shape, body.getArgument(0).getType()), level,
+        tiles.front(), factor.getKDim());
+  // Padding is loaded as zeros, which the prologue may turn into anything.
   OpOperand &result = body.getTerminator()->getOpOperand(0);
   std::optional<int64_t> size = getConstantIntValue(depth);
   if (!(size && *size % shape[factor.getKDim()] == 0) &&
@@ -234,50 +224,87 @@ SmallVector<Value> FactorTiles::compute(ImplicitLocOpBuilder &b, Value k,
   return mapRegion(b, tiles, factor.getPrologue());
 }
 
-static SmallVector<Value> accumulate(ImplicitLocOpBuilder &b, GemmOp gemm,
-                                     Value lhs, ValueRange rhs,
-                                     ValueRange totals) {
-  // See kFp8PromotionDepth.
-  bool promotes = getElementTypeOrSelf(lhs).isFloat(8);
-  Value zeros = promotes ? buildZeros(b, totals.front().getType()) : Value();
+/// The products of one step. They are added to `totals`, or else start from
+/// zero.
+static SmallVector<Value> multiply(ImplicitLocOpBuilder &b, GemmOp gemm,
+                                   Value lhs, ValueRange rhs, ValueRange totals,
+                                   bool startsAtZero) {
+  Type element =
+      getSumType(getElementTypeOrSelf(lhs), getElementTypeOrSelf(rhs.front()));
+  Value zeros;
+  if (startsAtZero)
+    zeros = buildZeros(
+        b, cast<RankedTensorType>(totals.front().getType()).clone(element));
   SmallVector<Value> sums;
   for (auto [tile, total] : llvm::zip_equal(rhs, totals))
-    sums.push_back(MmaOp::create(b, lhs, tile, promotes ? zeros : total,
-                                 InstructionAttr(),
+    sums.push_back(MmaOp::create(b, lhs, tile, zeros ? zeros : total,
+                                 InstructionAttr(), /*first_row=*/nullptr,
                                  /*async=*/false, gemm.getUnsignedA(),
                                  gemm.getUnsignedB(), gemm.getTf32()));
-  if (!promotes)
-    return sums;
-  for (auto [sum, total] : llvm::zip_equal(sums, totals))
-    sum = buildSum(b, {total, sum});
   return sums;
+}
+
+/// `total`, plus `partial` times the product of `scales`.
+static Value promote(ImplicitLocOpBuilder &b, Value total, Value partial,
+                     ValueRange scales) {
+  SmallVector<Value> tiles = {total, partial};
+  if (scales.empty())
+    return buildSum(b, tiles);
+  llvm::append_range(tiles, scales);
+  return buildMap(b, tiles, [&](ValueRange x) -> Value {
+    Value term = x[1], scale = x[2];
+    if (term.getType().isInteger())
+      term = arith::SIToFPOp::create(b, b.getF32Type(), term);
+    if (scales.size() > 1)
+      scale = arith::MulFOp::create(b, scale, x[3]);
+    return math::FmaOp::create(b, term, scale, x[0]);
+  });
+}
+
+/// Makes the loop over tiles around `b` one over groups, and gives its indices.
+static ValueRange visitGroups(ImplicitLocOpBuilder &b, GemmOp gemm) {
+  auto tiles = cast<ForTilesOp>(b.getBlock()->getParentOp());
+  ImplicitLocOpBuilder host(b.getLoc(), tiles.getParentOp());
+  addOuterDim(tiles, getSize(host, gemm.getOffsets(), 0));
+  tiles.getOffsetsMutable().assign(gemm.getOffsets());
+  tiles.setGroupedDim(gemm.getGroupedDim());
+  return tiles.getBody()->getArguments();
 }
 
 static void createLoops(GemmOp gemm, const Schedule &schedule) {
   ImplicitLocOpBuilder b(gemm.getLoc(), gemm);
   requireMatchingSizes(b, gemm);
+  bool promotes = describe(gemm).hasPartialSums();
   if (schedule.operands == OperandsKind::Swapped)
     transposeProduct(gemm);
-  Value depth = getSize(b, gemm.getA(), -1);
+  Value depth = getDepth(b, gemm);
   ValueRange indices = buildTileLoop(b, gemm.getOutputs().front(),
                                      schedule.block, gemm.getScheduleAttr());
+  if (gemm.getOffsets())
+    indices = visitGroups(b, gemm);
 
   FactorTiles lhs(b, {gemm, 0}, indices, schedule);
   FactorTiles rhs(b, {gemm, 1}, indices, schedule);
-  auto sumType = RankedTensorType::get(
-      schedule.block, gemm.getEpilogue().getArgument(0).getType());
+  auto buildStep = [&](OpBuilder &, Location, Value k, ValueRange totals) {
+    // Loads that precede every use share a slot of the ring.
+    lhs.loadStep(b, k);
+    rhs.loadStep(b, k);
+    Value rows = lhs.compute(b, k, depth).front();
+    SmallVector<Value> sums =
+        multiply(b, gemm, rows, rhs.compute(b, k, depth), totals, promotes);
+    SmallVector<Value> scales = {lhs.loadScales(b, k, schedule.block),
+                                 rhs.loadScales(b, k, schedule.block)};
+    llvm::erase(scales, Value());
+    if (promotes)
+      for (auto [sum, total] : llvm::zip_equal(sums, totals))
+        sum = promote(b, total, sum, scales);
+    scf::YieldOp::create(b, sums);
+  };
+  auto sumType =
+      RankedTensorType::get(schedule.block, gemm.getSumElementType());
   SmallVector<Value> zeros(gemm.getB().size(), buildZeros(b, sumType));
   Value zero = Int::index(b, 0), step = Int::index(b, schedule.blockK);
-  auto loop = scf::ForOp::create(
-      b, zero, depth, step, zeros,
-      [&](OpBuilder &, Location, Value k, ValueRange totals) {
-        // Loads that precede every use share a slot of the ring.
-        lhs.loadStep(b, k);
-        rhs.loadStep(b, k);
-        Value rows = lhs.compute(b, k, depth).front();
-        scf::YieldOp::create(
-            b, accumulate(b, gemm, rows, rhs.compute(b, k, depth), totals));
-      });
+  auto loop = scf::ForOp::create(b, zero, depth, step, zeros, buildStep);
 
   buildEpilogue(b, gemm.getEpilogue(), loop.getResults(), gemm.getInputs(),
                 gemm.getOutputs(), indices, schedule.block);
@@ -287,8 +314,7 @@ static void createLoops(GemmOp gemm, const Schedule &schedule) {
 static void createLoops(ElementwiseOp op) {
   ImplicitLocOpBuilder b(op.getLoc(), op);
   Value result = op.getOutputs().front();
-  requireSameShape(b, result, op->getOperands(), "the rows", "the columns");
-  requireSameBatch(b, op->getOperands(), result);
+  requireMatchingSizes(b, op);
 
   int dim = guessContiguousDim(result);
   bool transposes = llvm::any_of(op->getOperands(), [&](Value matrix) {
@@ -314,6 +340,8 @@ struct CreateLoopsPass : tile::impl::CreateLoopsPassBase<CreateLoopsPass> {
       else if (schedule->operands == OperandsKind::Swapped &&
                gemm.getB().size() != 1)
         gemm.emitError("illegal schedule: operands = swapped needs a single B");
+      else if (llvm::Error error = checkDepth(schedule->blockK, describe(gemm)))
+        gemm.emitError("illegal schedule: ") << toString(std::move(error));
       else
         return createLoops(gemm, *schedule);
       signalPassFailure();

@@ -6,8 +6,9 @@
 #include "Dialect/Tile/Transforms/Prologues.h"
 #include "Tuning/Fields.h"
 
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "llvm/ADT/StringExtras.h"
+
+#include <numeric>
 
 using namespace mlir;
 
@@ -32,8 +33,19 @@ Problem::Matrices describePrologue(ArrayRef<Value> sources) {
   return fetched;
 }
 
-/// Whether `op` is beyond the units that add and multiply.
-static bool isSpecialFunction(Operation &op) {
+static Problem::Matrices describePrologue(Factor factor) {
+  SmallVector<Value> sources = factor.getSources();
+  if (factor.hasRepeat())
+    sources.truncate(1);
+  if (!factor.getLevel())
+    return describePrologue(sources);
+  Problem::Matrices fetched = describePrologue(ArrayRef(sources).drop_front());
+  fetched.insert(fetched.begin(), describeMatrix(sources.front()))->packing =
+      factor.getPacking();
+  return fetched;
+}
+
+bool isSpecialFunction(Operation &op) {
   if (isa<arith::ArithDialect, TileDialect>(op.getDialect()))
     return isa<arith::DivFOp, arith::DivSIOp, arith::DivUIOp, arith::RemSIOp,
                arith::RemUIOp>(op);
@@ -62,12 +74,29 @@ Problem describe(GemmOp gemm) {
                         return guessContiguousDim(matrix) == 0;
                       })};
   problem.accumulators = std::ssize(gemm.getB());
-  for (int side : {0, 1})
-    if (Factor factor(gemm, side); factor.hasPrologue())
-      problem.prologues[side] = describePrologue(factor.getSources());
+  problem.fastAccumulation = gemm.getFastAccumulation();
+  for (int side : {0, 1}) {
+    Factor factor(gemm, side);
+    if (factor.hasPrologue())
+      problem.prologues[side] = describePrologue(factor);
+    if (factor.hasRepeat())
+      problem.repeatedInputs += factor.getInputs().size();
+    if (factor.getScale()) {
+      TileShape block = factor.getScaleBlock();
+      problem.scaleDepth =
+          std::gcd(problem.scaleDepth, block[factor.getKDim()]);
+      problem.scaleBlock[side] = block[side];
+    }
+  }
+  if (std::optional<int> dim = gemm.getGroupedDim()) {
+    problem.groups = {gemm.getOffsets().getType().getDimSize(0), *dim};
+    // A group starts anywhere, so its operand is repacked unless K is
+    // contiguous.
+    (dim == 0 ? problem.operands.aKMajor : problem.operands.bKMajor) = true;
+  }
   problem.m = a.getShape().end()[-2];
   problem.n = b.getShape().back();
-  problem.k = a.getShape().back();
+  problem.k = gemm.getPackedA() ? b.getShape().end()[-2] : a.getShape().back();
   auto result = cast<MemRefType>(gemm.getOutputs().front().getType());
   for (int64_t size : result.getShape().drop_back(2))
     if (ShapedType::isDynamic(size) || ShapedType::isDynamic(problem.batch) ||
@@ -92,7 +121,17 @@ bool hasOpenLayout(Value matrix) {
 }
 
 ScheduleAttr getImpliedFields(GemmOp gemm) {
-  bool isOpen = llvm::any_of(gemm.getOperands(), hasOpenLayout);
+  // What is repeated is read an element at a time, however it lies.
+  bool isOpen = llvm::any_of(
+      llvm::concat<Value>(gemm.getInputs(), gemm.getOutputs(), gemm.getB()),
+      hasOpenLayout);
+  for (int side : {0, 1}) {
+    Factor factor(gemm, side);
+    SmallVector<Value> sources = factor.getSources();
+    isOpen |= llvm::any_of(
+        ArrayRef(sources).take_front(factor.hasRepeat() ? 1 : sources.size()),
+        hasOpenLayout);
+  }
   return cantFail(
       parseFields(isOpen ? "operands = straight" : "", gemm.getContext()));
 }
@@ -125,11 +164,24 @@ std::string nameProduct(GemmOp gemm) {
     if (!ops.empty())
       os << space << role << "=" << llvm::join(ops, ",");
   };
+  auto addQuantization = [&](StringRef role, Factor factor) {
+    auto addBlock = [&](StringRef name, TileShape block) {
+      os << " " << role << name << block[0] << "x" << block[1];
+    };
+    if (factor.getLevel())
+      os << " " << role << "_packed=" << factor.getLevel();
+    if (factor.hasRepeat())
+      addBlock("_repeat=", factor.getRepeat());
+    if (factor.getScale())
+      addBlock("_scale=", factor.getScaleBlock());
+  };
 
   addMatrices("a", gemm.getA(), "mk");
+  addQuantization("a", {gemm, 0});
   addMatrices("a_in", gemm.getAInputs(), "mk");
   addOps("a_prologue", gemm.getAPrologue());
   addMatrices("b", gemm.getB(), "kn");
+  addQuantization("b", {gemm, 1});
   addMatrices("b_in", gemm.getBInputs(), "kn");
   addOps("b_prologue", gemm.getBPrologue());
   addMatrices("in", gemm.getInputs(), "mn");
@@ -137,6 +189,14 @@ std::string nameProduct(GemmOp gemm) {
   addOps("epilogue", gemm.getEpilogue());
   if (gemm.getTf32())
     os << " tf32";
+  if (gemm.getFastAccumulation())
+    os << " fast_accumulation";
+  if (std::optional<int> dim = gemm.getGroupedDim()) {
+    int64_t count = gemm.getOffsets().getType().getDimSize(0);
+    os << " groups="
+       << (ShapedType::isDynamic(count) ? "?" : std::to_string(count))
+       << (dim == 0 ? ":m" : ":n");
+  }
   return name;
 }
 

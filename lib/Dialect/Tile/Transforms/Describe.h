@@ -12,6 +12,8 @@ Problem::Matrix describeMatrix(mlir::Value matrix);
 /// The matrices among `sources` whose tiles pass through the ring.
 Problem::Matrices describePrologue(llvm::ArrayRef<mlir::Value> sources);
 
+/// Whether `op` is beyond the units that add and multiply.
+bool isSpecialFunction(mlir::Operation &op);
 /// About the instructions that a thread spends on an element in `region`.
 int64_t estimateInstructions(mlir::Region &region);
 

@@ -14,7 +14,8 @@
 // the next band. Those that run at the same time thus form a squarish region,
 // whose rows of A and columns of B stay in L2. `bands = columns` exchanges the
 // two directions. With `split` or `stream_k`, several blocks share the K of a
-// tile; see WorkItems.cpp.
+// tile; see WorkItems.cpp. Where rows are grouped, the patches of one group
+// follow those of another, and each block finds for itself how many there are.
 //
 //===----------------------------------------------------------------------===//
 
@@ -38,8 +39,12 @@ constexpr int64_t kPlainKernelThreads = 256;
 /// Checks that the kernel holds only what the later passes can lower.
 static LogicalResult verifyTileProgram(ForTilesOp tiles) {
   WalkResult result = tiles.getBody()->walk([&](Operation *op) -> WalkResult {
-    if (isa<LoadOp, StoreOp, FillOp, IotaOp, MmaOp, MapOp, YieldOp, ReduceOp,
-            ConvertOp, scf::ForOp, scf::IfOp, scf::YieldOp>(op))
+    if (auto store = dyn_cast<StoreOp>(op);
+        store && store.getEnd() && tiles.getOffsets())
+      return op->emitOpError("ends with its group, and can have no other end");
+    if (isa<LoadOp, RepeatOp, StoreOp, FillOp, IotaOp, MmaOp, MapOp, YieldOp,
+            UnpackOp, ReduceOp, ConvertOp, scf::ForOp, scf::IfOp, scf::YieldOp>(
+            op))
       return success();
     if (isScalarArith(op))
       return verifyComputable(op);
@@ -165,6 +170,68 @@ static FailureOr<Value> visitPatches(ImplicitLocOpBuilder &b, ForTilesOp tiles,
   return Value(visit(b, launch, patches, *sum, *schedule, *target));
 }
 
+/// What a patch covers in each dimension.
+static SmallVector<int64_t> getSpans(ForTilesOp tiles) {
+  SmallVector<int64_t> spans(tiles.getSteps());
+  for (auto [dim, blocks] :
+       llvm::enumerate(tiles.getParentOp().getClusterShape()))
+    spans[spans.size() - 2 + dim] *= blocks;
+  return spans;
+}
+
+/// Moves `b` to where a block works on a tile, and gives its indices.
+static FailureOr<SmallVector<Value>>
+visitTiles(ImplicitLocOpBuilder &b, ForTilesOp tiles,
+           const std::optional<Schedule> &schedule) {
+  // The host counts the patches. A count of 0 launches nothing, but must not
+  // reach a division that folds.
+  SmallVector<Int> counts;
+  Int total = Int::index(b, 1);
+  for (auto [bound, span] :
+       llvm::zip_equal(tiles.getBounds(), getSpans(tiles))) {
+    Int count = Int(b, bound).ceilDiv(span).min(kMaxWorkItems);
+    total = (total * count).min(kMaxWorkItems);
+    counts.push_back(count.equals(0).select(Int::i32(b, 1), count.toI32()));
+  }
+  FailureOr<Value> patch = visitPatches(b, tiles, total, schedule);
+  if (failed(patch))
+    return failure();
+  return locateTile(b, Int(b, *patch), counts, tiles.getSteps(),
+                    tiles.getParentOp().getClusterShape(),
+                    schedule.value_or(Schedule{.group = 1}));
+}
+
+/// The same for the tiles of groups.
+static FailureOr<SmallVector<Value>>
+visitGroupedTiles(ImplicitLocOpBuilder &b, ForTilesOp tiles,
+                  const std::optional<Schedule> &schedule) {
+  const Target *target = getTarget(tiles);
+  if (!target)
+    return failure();
+  std::optional<SharedSum> sum;
+  if (schedule) {
+    if (llvm::Error error = checkGrouped(*schedule, *target))
+      return tiles.emitError("illegal schedule: ")
+             << toString(std::move(error));
+    if (schedule->split > 1 && !(sum = SharedSum::match(tiles)))
+      return failure();
+  }
+  GroupPatch at = visitGroupedPatches(b, tiles, getSpans(tiles), sum,
+                                      schedule ? schedule->split : 1);
+  SmallVector<Value> indices =
+      locateTile(b, at.patch, at.counts, tiles.getSteps().drop_front(),
+                 tiles.getParentOp().getClusterShape(),
+                 schedule.value_or(Schedule{.group = 1}));
+  uint32_t dim = *tiles.getGroupedDim();
+  indices[dim] = at.start.toIndex() + indices[dim];
+  indices.insert(indices.begin(), at.group.toIndex());
+  tiles.walk([&](StoreOp store) {
+    store.getEndMutable().assign(at.end);
+    store.setEndDim(dim);
+  });
+  return indices;
+}
+
 static LogicalResult distribute(LaunchOp launch) {
   FailureOr<ForTilesOp> tiles = isolateWorkLoop(launch);
   if (failed(tiles))
@@ -175,34 +242,18 @@ static LogicalResult distribute(LaunchOp launch) {
     return launch.emitError("the schedule is incomplete; only a kernel with a "
                             "product takes one, from -tile-select-schedule");
 
-  // The host counts the patches. A count of 0 launches nothing, but must not
-  // reach a division that folds.
   ImplicitLocOpBuilder b(tiles->getLoc(), launch);
-  TileShape cluster = launch.getClusterShape();
-  divertOverhangingStores(*tiles, cluster);
-  SmallVector<int64_t> spans(tiles->getSteps());
-  spans.end()[-2] *= cluster[0];
-  spans.end()[-1] *= cluster[1];
-  SmallVector<Value> counts;
-  Int total = Int::index(b, 1);
-  for (auto [bound, span] : llvm::zip_equal(tiles->getBounds(), spans)) {
-    Int count = Int(b, bound).ceilDiv(span).min(kMaxWorkItems);
-    total = (total * count).min(kMaxWorkItems);
-    counts.push_back(count.equals(0).select(Int::i32(b, 1), count.toI32()));
-  }
+  divertOverhangingStores(*tiles, launch.getClusterShape());
   launch.setThreads(schedule ? schedule->getMmaThreads() : kPlainKernelThreads);
   launch.setPersistent(schedule && schedule->work != WorkKind::Grid);
-
-  FailureOr<Value> patch = visitPatches(b, *tiles, total, schedule);
-  if (failed(patch))
+  FailureOr<SmallVector<Value>> indices =
+      (tiles->getOffsets() ? visitGroupedTiles : visitTiles)(b, *tiles,
+                                                             schedule);
+  if (failed(indices))
     return failure();
-  SmallVector<Value> indices = locateTile(
-      b, Int(b, *patch),
-      llvm::map_to_vector(counts, [&](Value count) { return Int(b, count); }),
-      tiles->getSteps(), cluster, schedule.value_or(Schedule{.group = 1}));
   IRRewriter rewriter(b);
   rewriter.inlineBlockBefore(tiles->getBody(), b.getBlock(),
-                             b.getInsertionPoint(), indices);
+                             b.getInsertionPoint(), *indices);
   tiles->erase();
   return success();
 }

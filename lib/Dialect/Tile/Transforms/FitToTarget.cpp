@@ -53,14 +53,17 @@ static void widen(Factor factor, Type wide) {
   }
 }
 
-static void fitProduct(GemmOp gemm, const Target &target, bool allowTF32) {
+static void fitProduct(GemmOp gemm, const Target &target,
+                       const FitToTargetPassOptions &options) {
   Operands operands{gemm.getFactorTypeA(), gemm.getFactorTypeB()};
   if (operands.a.isF32()) {
     // tf32 is a permission, which a target without it simply does not use.
-    operands.tf32 = allowTF32 || gemm.getTf32();
+    operands.tf32 = options.tf32 || gemm.getTf32();
     operands.tf32 &= isNative(target, operands);
     gemm.setTf32(operands.tf32);
   }
+  if (operands.a.isFloat(8) && options.fastAccumulation)
+    gemm.setFastAccumulation(true);
   if (!isNative(target, operands)) {
     Builder b(gemm);
     for (int side : {0, 1})
@@ -98,7 +101,9 @@ struct FitToTargetPass : tile::impl::FitToTargetPassBase<FitToTargetPass> {
     const Target *gpu = getTarget(getOperation());
     if (!gpu)
       return signalPassFailure();
-    getOperation().walk([&](GemmOp gemm) { fitProduct(gemm, *gpu, tf32); });
+    getOperation().walk([&](GemmOp gemm) {
+      fitProduct(gemm, *gpu, {target, tf32, fastAccumulation});
+    });
   }
 };
 } // namespace

@@ -42,7 +42,7 @@ static void hintSources(Value operand) {
   sources.insert(operand);
   for (size_t i = 0; i < sources.size(); ++i) {
     Operation *op = sources[i].getDefiningOp();
-    if (isa_and_present<ReadOp, SliceOp, MapOp>(op))
+    if (isa_and_present<ReadOp, SliceOp, MapOp, UnpackOp>(op))
       sources.insert_range(op->getOperands());
     else if (auto wait = dyn_cast_if_present<RingWaitOp>(op))
       hintCopiesInto(wait, cast<OpResult>(sources[i]));

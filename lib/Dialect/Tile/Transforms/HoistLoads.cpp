@@ -13,6 +13,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/Tile/Transforms/Builders.h"
+#include "Dialect/Tile/Transforms/Describe.h"
 #include "Dialect/Tile/Transforms/Registers.h"
 
 #include "tilegemm/Dialect/Tile/Transforms/Passes.h"
@@ -28,6 +29,8 @@ using namespace tilegemm::tile;
 
 /// For addresses, counters and what a map has in flight.
 constexpr int64_t kWorkingRegisters = 56;
+/// A map has more in flight if it waits for special functions.
+constexpr int64_t kSlowRegisters = 16;
 /// More loads of single elements than this would spill their addresses.
 constexpr int64_t kMostNarrowLoads = 8;
 
@@ -62,9 +65,12 @@ static void hoistLoadsAfter(scf::ForOp loop) {
     /// The registers that have become available above `op`, in all.
     int64_t registers;
   };
-  SmallVector<Point> points = {
-      {loop,
-       std::max<int64_t>(countSpareRegisters(loop) - kWorkingRegisters, 0)}};
+  bool isSlow = llvm::any_of(loop->getBlock()->getOps<MapOp>(), [](MapOp map) {
+    return llvm::any_of(*map.getBody(), isSpecialFunction);
+  });
+  int64_t spare = countSpareRegisters(loop) - kWorkingRegisters -
+                  (isSlow ? kSlowRegisters : 0);
+  SmallVector<Point> points = {{loop, std::max<int64_t>(spare, 0)}};
   int64_t available = points.front().registers, needed = 0;
   for (Operation &op : llvm::make_early_inc_range(llvm::make_range(
            std::next(loop->getIterator()), loop->getBlock()->end()))) {

@@ -32,6 +32,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/Tile/Transforms/Builders.h"
+#include "Dialect/Tile/Transforms/Registers.h"
 #include "Target/Resources.h"
 
 #include "mlir/IR/IRMapping.h"
@@ -146,7 +147,7 @@ static bool hasPartialSums(Reader reader) {
              mma.getB().getDefiningOp() == wait &&
              mma.getAcc().getDefiningOp<FillOp>() && !mma.getAsync();
     if (release->isBeforeInBlock(&op))
-      return isPure(&op);
+      return isPure(&op) || isa<RepeatOp>(op);
     return isa<RingWaitOp, RingReleaseOp, FillOp, arith::ConstantOp>(op) &&
            llvm::none_of(op.getOperands(), [&](Value operand) {
              return llvm::is_contained(loop.getBody()->getArguments(), operand);
@@ -169,6 +170,10 @@ static bool hasRoomForTwoSteps(scf::ForOp loop) {
     needed += countValues(type);
   for (MmaOp mma : loop.getOps<MmaOp>())
     needed += 2 * countValues(mma.getType());
+  // A scale has an address too, and is loaded ahead.
+  constexpr int64_t kPerScale = 6;
+  for (RepeatOp repeat : loop.getOps<RepeatOp>())
+    needed += 2 * kPerScale * countRegisters(repeat);
   return std::cmp_less_equal(needed,
                              role.getRegisters().value_or(getRegistersAtLaunch(
                                  getThreadGroup(role.getParentOp()).count)));

@@ -40,9 +40,9 @@ namespace {
 struct Uses {
   /// The loads that feed products, by matrix and the dimension to align.
   llvm::MapVector<std::pair<Value, int>, SmallVector<LoadOp>> operands;
-  /// The other matrices that are loaded, and those among them that a prologue
-  /// broadcasts.
-  SetVector<Value> loaded, inPrologues;
+  /// The other memrefs that are loaded, and those among them of which several
+  /// tiles read the same elements.
+  SetVector<Value> loaded, shared;
   /// The loaded matrices that wide accesses would help.
   SetVector<Value> wide;
   SetVector<Value> stored;
@@ -60,7 +60,7 @@ static OpOperand *findUseAsFactor(LoadOp load) {
     for (OpOperand &use : tiles[i].getUses()) {
       if (isa<MmaOp>(use.getOwner()) && use.getOperandNumber() < 2)
         return &use;
-      if (isa<MapOp>(use.getOwner()))
+      if (isa<MapOp, UnpackOp>(use.getOwner()))
         tiles.insert_range(use.getOwner()->getResults());
     }
   }
@@ -79,12 +79,14 @@ static void recordLoad(LoadOp load, LaunchOp launch, Uses &uses) {
     bool kMajor =
         direct && schedule && schedule.getMma() &&
         needsKMajor(*schedule.getMma(), load.getType().getElementType());
+    // A group's first line need not lie on a chunk.
+    kMajor |= startsWithGroup(load.getIndices().take_back(2)[dim]);
     uses.operands[{matrix, kMajor ? kDim : dim}].push_back(load);
     return;
   }
   uses.loaded.insert(matrix);
   if (factor)
-    uses.inPrologues.insert(matrix);
+    uses.shared.insert(matrix);
   // A thread holds neighbours along K in a factor, along a row in a sum, and
   // otherwise as the result lies. A vector across that has none to load at
   // once.
@@ -153,6 +155,11 @@ static FailureOr<Uses> collectUses(LaunchOp launch) {
     uses.stored.insert(store.getMatrix());
   }
   launch.walk([&](LoadOp load) { recordLoad(load, launch, uses); });
+  launch.walk([&](RepeatOp repeat) { uses.shared.insert(repeat.getMatrix()); });
+  for (auto tiles : launch.getOps<ForTilesOp>())
+    if (tiles.getOffsets())
+      uses.shared.insert(tiles.getOffsets());
+  uses.loaded.set_union(uses.shared);
   return uses;
 }
 
@@ -189,7 +196,7 @@ static LogicalResult requireDisjoint(ImplicitLocOpBuilder &b,
   SetVector<Value> factors;
   for (const auto &[operand, loads] : uses.operands)
     factors.insert(operand.first);
-  factors.set_union(uses.inPrologues);
+  factors.set_union(uses.shared);
   for (auto [index, written] : llvm::enumerate(uses.stored)) {
     auto require = [&](Value other, bool orSame) {
       if (!areApart(written, other))

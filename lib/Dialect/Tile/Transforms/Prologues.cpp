@@ -9,10 +9,27 @@ using namespace mlir;
 
 namespace tilegemm::tile {
 
-SmallVector<Value> Factor::getSources() {
-  SmallVector<Value> sources = {getOperands().front().get()};
-  llvm::append_range(sources, OperandRange(getInputs()));
-  return sources;
+/// Gives each side the attributes of the other's transpose.
+static void swapAttributes(GemmOp::Properties &gemm) {
+  auto turn = [](DenseI64ArrayAttr &a, DenseI64ArrayAttr &b) {
+    std::swap(a, b);
+    for (DenseI64ArrayAttr *block : {&a, &b})
+      if (*block)
+        *block = DenseI64ArrayAttr::get(block->getContext(),
+                                        {(*block)[1], (*block)[0]});
+  };
+  turn(gemm.repeat_a, gemm.repeat_b);
+  turn(gemm.scale_block_a, gemm.scale_block_b);
+  std::swap(gemm.packed_a, gemm.packed_b);
+  std::swap(gemm.unsigned_a, gemm.unsigned_b);
+}
+
+static void swapOperands(function_ref<MutableOperandRange(int)> getRange) {
+  std::array<SmallVector<Value>, 2> values;
+  for (int side : {0, 1})
+    llvm::append_range(values[side], OperandRange(getRange(side)));
+  for (int side : {0, 1})
+    getRange(side).assign(values[1 - side]);
 }
 
 void transposeProduct(GemmOp gemm) {
@@ -20,6 +37,8 @@ void transposeProduct(GemmOp gemm) {
   // An input that is also an output must remain the same value.
   DenseMap<Value, Value> views;
   for (OpOperand &operand : gemm->getOpOperands()) {
+    if (operand.get() == gemm.getOffsets())
+      continue;
     Value &view = views[operand.get()];
     if (!view) {
       view = buildTranspose(b, operand.get());
@@ -34,14 +53,15 @@ void transposeProduct(GemmOp gemm) {
   Value lhs = gemm.getA();
   gemm.getAMutable().set(gemm.getB().front());
   gemm.getBMutable().assign(lhs);
-  SmallVector<Value> aInputs(gemm.getAInputs()), bInputs(gemm.getBInputs());
-  gemm.getAInputsMutable().assign(bInputs);
-  gemm.getBInputsMutable().assign(aInputs);
+  swapOperands([&](int side) { return Factor(gemm, side).getInputs(); });
+  swapOperands([&](int side) {
+    return side == 0 ? gemm.getAScaleMutable() : gemm.getBScaleMutable();
+  });
   Region aPrologue;
   aPrologue.takeBody(gemm.getAPrologue());
   gemm.getAPrologue().takeBody(gemm.getBPrologue());
   gemm.getBPrologue().takeBody(aPrologue);
-  std::swap(gemm.getProperties().unsigned_a, gemm.getProperties().unsigned_b);
+  swapAttributes(gemm.getProperties());
 
   int64_t rows = getMemRefDim(gemm.getOutputs().front(), 0);
   for (IndexOp index : gemm.getEpilogue().getOps<IndexOp>())
@@ -73,9 +93,10 @@ std::optional<SmallVector<OpOperand *>> findPrologueLoads(Value tile) {
   for (size_t i = 0; i < maps.size(); ++i) {
     for (OpOperand &input : maps[i]->getOpOperands()) {
       Operation *source = input.get().getDefiningOp();
-      if (!isa_and_present<MapOp, LoadOp, IotaOp, FillOp>(source))
+      if (!isa_and_present<MapOp, UnpackOp, LoadOp, RepeatOp, IotaOp, FillOp>(
+              source))
         return std::nullopt;
-      if (isa<MapOp>(source))
+      if (isa<MapOp, UnpackOp>(source))
         maps.insert(source);
       else if (isa<LoadOp>(source))
         loads.push_back(&input);

@@ -27,6 +27,16 @@ int64_t tile::countRegisters(Value tile) {
     std::optional<int> dim = getAlignedDim(load.getMatrix(), load.getIndices());
     together = dim ? fragment.runs(*dim, kRegisterBytes).length : 1;
   }
+  if (auto repeat = tile.getDefiningOp<RepeatOp>()) {
+    // About one for each block that the thread meets.
+    int64_t count = 1;
+    for (auto [dim, block] : llvm::enumerate(repeat.getBlock()))
+      if (block != 0)
+        count *=
+            std::min(fragment.reduce(1 - static_cast<int>(dim)).values().size(),
+                     llvm::divideCeilSigned(type.getDimSize(dim), block));
+    return count;
+  }
   return fragment.values().size() *
          std::max(getElementBytes(type), kRegisterBytes / together) /
          kRegisterBytes;

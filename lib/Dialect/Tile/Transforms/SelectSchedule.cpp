@@ -65,7 +65,7 @@ static void placePrologues(GemmOp gemm, ScheduleAttr given,
   };
   for (int side : {1, 0}) {
     Factor factor(gemm, side);
-    if (!factor.hasPrologue())
+    if (!factor.hasPrologue() || !canSplitPrologue(factor))
       continue;
     Problem problem = describe(gemm);
     // Where a prologue runs decides the instruction, and so the order of sums.
@@ -150,9 +150,17 @@ static Problem describe(LaunchOp launch, MmaOp mma) {
     if (auto load = mma.getOperand(side).getDefiningOp<LoadOp>()) {
       sources.push_back(load.getMatrix());
     } else if (auto uses = findPrologueLoads(mma.getOperand(side))) {
-      for (OpOperand *use : *uses)
-        sources.push_back(use->get().getDefiningOp<LoadOp>().getMatrix());
-      problem.prologues[side] = describePrologue(sources);
+      Problem::Matrices words;
+      for (OpOperand *use : *uses) {
+        Value matrix = use->get().getDefiningOp<LoadOp>().getMatrix();
+        if (auto unpack = dyn_cast<UnpackOp>(use->getOwner()))
+          words.emplace_back(describeMatrix(matrix)).packing =
+              getLevelsPerWord(unpack.getLevel());
+        else
+          sources.push_back(matrix);
+      }
+      words.append(describePrologue(sources));
+      problem.prologues[side] = words;
     }
     kMajor[side] =
         sources.empty() || guessContiguousDim(sources.front()) == 1 - side;
@@ -162,6 +170,10 @@ static Problem describe(LaunchOp launch, MmaOp mma) {
                       kMajor[0], kMajor[1]};
   problem.accumulators = std::ssize(findSiblingProducts(mma));
   problem.m = problem.n = problem.k = ShapedType::kDynamic;
+  for (auto tiles : launch.getOps<ForTilesOp>())
+    if (tiles.getOffsets())
+      problem.groups = {ShapedType::kDynamic,
+                        static_cast<int>(*tiles.getGroupedDim())};
   launch.walk([&](StoreOp store) {
     if (getTileShape(store.getValue().getType()) == getTileShape(mma.getType()))
       problem.outputs.push_back(describeMatrix(store.getMatrix()));

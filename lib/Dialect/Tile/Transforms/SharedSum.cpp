@@ -27,8 +27,11 @@ static bool isAddedTo(OpOperand &use) {
   Value element = map.getBody()->getArgument(use.getOperandNumber());
   Operation *add =
       map.getBody()->getTerminator()->getOperand(0).getDefiningOp();
-  return isa_and_present<arith::AddFOp, arith::AddIOp>(add) &&
-         element.hasOneUse() && *element.user_begin() == add;
+  if (!element.hasOneUse() || *element.user_begin() != add)
+    return false;
+  if (auto fma = dyn_cast<math::FmaOp>(add))
+    return fma.getC() == element;
+  return isa<arith::AddFOp, arith::AddIOp>(add);
 }
 
 /// Whether `loop` carries a tile from zero on, and only adds to it.

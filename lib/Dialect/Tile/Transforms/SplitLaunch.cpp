@@ -188,13 +188,7 @@ void Splitter::makeFirstKernel() {
   // The part is the slowest index, so that neighbouring blocks share operands.
   b.setInsertionPoint(launch);
   Int count = sum.countSteps(b);
-  SmallVector<Value> bounds = {Int::index(b, schedule.split)};
-  SmallVector<int64_t> steps = {1};
-  llvm::append_range(bounds, tiles.getBounds());
-  llvm::append_range(steps, tiles.getSteps());
-  tiles.getBoundsMutable().assign(bounds);
-  tiles.setSteps(steps);
-  Int part(b, body.insertArgument(0U, b.getIndexType(), b.getLoc()));
+  Int part(b, addOuterDim(tiles, Int::index(b, schedule.split)));
 
   b.setInsertionPoint(loop);
   Value first = (part * count / schedule.split).toI32();
@@ -223,7 +217,7 @@ static LogicalResult split(LaunchOp launch, const Target &target) {
   FailureOr<SharedSum> sum = SharedSum::match(tiles);
   if (failed(sum))
     return failure();
-  if (tiles.getSteps().size() <= kMostIndices &&
+  if (tiles.getSteps().size() <= kMostIndices && !tiles.getOffsets() &&
       hasElementwiseEpilogue(sum->getLoop(), tiles)) {
     Splitter splitter(tiles, *sum, *schedule);
     splitter.buildSecondKernel();

@@ -163,7 +163,8 @@ static void stageStores(LaunchOp launch) {
     if (!tile.getEncoding() || !buffer || !fits(tile) ||
         store.getValue().getDefiningOp<ReadOp>())
       return;
-    if (kind == StoreKind::Tma &&
+    // TMA stops only where the matrix does.
+    if (kind == StoreKind::Tma && !store.getEnd() &&
         tile.getDimSize(1 - dim) % kSwizzleLines == 0 &&
         getAlignedDim(store.getMatrix(), store.getIndices()) == dim)
       sequences[store->getBlock()].emplace_back(store, buffer);

@@ -2,8 +2,8 @@
 
 #include "Dialect/Tile/Transforms/Variants.h"
 
-#include "Dialect/Tile/Transforms/Builders.h"
 #include "Dialect/Tile/Transforms/Describe.h"
+#include "Dialect/Tile/Transforms/MatchSizes.h"
 #include "Tuning/DefaultSchedule.h"
 #include "Tuning/Fields.h"
 
@@ -111,7 +111,7 @@ static Int hasSizes(ImplicitLocOpBuilder &b, GemmOp gemm, ProblemSizes sizes) {
   auto [batch, m, n, k] = sizes;
   return countBatches(b, result).equals(batch) &
          getSize(b, result, -2).equals(m) & getSize(b, result, -1).equals(n) &
-         getSize(b, gemm.getA(), -1).equals(k);
+         getDepth(b, gemm).equals(k);
 }
 
 void applyVariants(GemmOp gemm, const Variants &variants) {

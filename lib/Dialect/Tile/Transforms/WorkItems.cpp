@@ -74,23 +74,33 @@ Int tile::visitWholePatches(ImplicitLocOpBuilder &b, LaunchOp launch,
   return {b, loop.getInductionVar()};
 }
 
+static Shares divideSteps(ImplicitLocOpBuilder &b, SharedSum sum,
+                          int64_t parts) {
+  Int steps = sum.countSteps(b);
+  requireCountable(b, steps, "steps along K");
+  return {steps.toI32(), parts};
+}
+
+static void restrictToPart(SharedSum sum, const Shares &shares, Int part) {
+  Int first = shares.getStart(part);
+  sum.restrict(first, shares.getStart(part + 1));
+}
+
+static void shareInCluster(ImplicitLocOpBuilder &b, SharedSum sum,
+                           const Shares &shares) {
+  restrictToPart(sum, shares, Int(b, BlockRankOp::create(b, 2)));
+  sum.joinCluster();
+}
+
 Int tile::visitSplitPatches(ImplicitLocOpBuilder &b, LaunchOp launch,
                             Int patches, SharedSum sum,
                             const Schedule &schedule, const Target &target) {
-  Int steps = sum.countSteps(b);
-  requireCountable(b, steps, "steps along K");
   int64_t parts = schedule.split;
-  Shares shares(steps.toI32(), parts);
-  auto restrict = [&](Int part) {
-    Int first = shares.getStart(part);
-    sum.restrict(first, shares.getStart(part + 1));
-  };
-
+  Shares shares = divideSteps(b, sum, parts);
   if (getClusterDepth(schedule, target) == parts) {
     launch.setDepth(parts);
     Int patch = visitWholePatches(b, launch, patches);
-    restrict(Int(b, BlockRankOp::create(b, 2)));
-    sum.joinCluster();
+    shareInCluster(b, sum, shares);
     return patch;
   }
 
@@ -99,7 +109,7 @@ Int tile::visitSplitPatches(ImplicitLocOpBuilder &b, LaunchOp launch,
       sum.allocate(b, patches * blocks * parts, patches * blocks);
   Int item = visitWholePatches(b, launch, patches * parts);
   Int patch = item / parts, part = item % parts;
-  restrict(part);
+  restrictToPart(sum, shares, part);
   Int tile = getBlockInCluster(b, launch) + Value(patch * blocks);
   sum.join(memory, {part, Int::i32(b, parts), tile * parts, tile});
   return patch;
@@ -159,4 +169,53 @@ Int tile::visitStreamedPatches(ImplicitLocOpBuilder &b, LaunchOp launch,
            {isPiece.select(cluster - firstCluster, 0), isPiece.select(parts, 1),
             block * rows + piece + firstCluster, block * counters + piece});
   return isPiece.select(piece, whole);
+}
+
+GroupPatch tile::visitGroupedPatches(ImplicitLocOpBuilder &b, ForTilesOp tiles,
+                                     ArrayRef<int64_t> spans,
+                                     std::optional<SharedSum> sum,
+                                     int64_t parts) {
+  LaunchOp launch = tiles.getParentOp();
+  uint32_t dim = *tiles.getGroupedDim();
+  Int groups =
+      Int(b, tiles.getBounds().front()).min(getSize(b, tiles.getOffsets(), 0));
+  Int size(b, tiles.getBounds()[1 + dim]);
+  Int across = Int(b, tiles.getBounds()[2 - dim]).ceilDiv(spans[2 - dim]);
+  requireCountable(b, max(max(groups, size), across),
+                   "groups, rows or columns");
+  // Each group that is not empty may end in a patch that it does not fill.
+  Int most = (size / spans[1 + dim] + groups.min(size)) * across;
+  requireCountable(b, most, "tiles");
+  launch.getClustersMutable().assign(most);
+  std::optional<Shares> shares;
+  if (sum) {
+    launch.setDepth(parts);
+    shares = divideSteps(b, *sum, parts);
+  }
+  Int count = groups.toI32(), limit = size.toI32(), width = across.toI32();
+
+  // A group hands the next its end, and this cluster's first patch there.
+  b.setInsertionPointToStart(launch.getBody());
+  Value zero = Int::i32(b, 0), one = Int::i32(b, 1);
+  Value cluster = ClusterIdOp::create(b), clusters = ClusterCountOp::create(b);
+  auto outer =
+      scf::ForOp::create(b, zero, count, one, ValueRange{zero, cluster});
+  b.setInsertionPointToStart(outer.getBody());
+  Int group(b, outer.getInductionVar()), start(b, outer.getRegionIterArg(0));
+  Int offset(b, OffsetOp::create(b, tiles.getOffsets(), group.toIndex()));
+  Int end = offset.isBefore(start).select(start, offset.min(limit));
+  std::array counts = {width, width};
+  counts[dim] = (end - start).ceilDiv(spans[1 + dim]);
+  Int patches = counts[0] * counts[1];
+  Value first = outer.getRegionIterArg(1);
+  auto inner = scf::ForOp::create(b, first, patches, clusters, first);
+  scf::YieldOp::create(b,
+                       ValueRange{end, Int(b, inner.getResult(0)) - patches});
+
+  b.setInsertionPointToStart(inner.getBody());
+  Int patch(b, inner.getInductionVar());
+  b.setInsertionPoint(scf::YieldOp::create(b, Value(patch + clusters)));
+  if (sum && shares)
+    shareInCluster(b, *sum, *shares);
+  return {group, start, end, counts, patch};
 }

@@ -29,6 +29,20 @@ Int visitStreamedPatches(mlir::ImplicitLocOpBuilder &b, LaunchOp launch,
                          Int patches, SharedSum sum, const Schedule &schedule,
                          const Target &target);
 
+/// A patch of a group, as i32.
+struct GroupPatch {
+  Int group, start, end;
+  /// The group's patches along M and N, and this one's number among them.
+  std::array<Int, 2> counts;
+  Int patch;
+};
+
+/// A patch at a time, group by group. Each has the `spans` of `tiles`. With a
+/// `sum`, the layers of a cluster share it in `parts`.
+GroupPatch visitGroupedPatches(mlir::ImplicitLocOpBuilder &b, ForTilesOp tiles,
+                               llvm::ArrayRef<int64_t> spans,
+                               std::optional<SharedSum> sum, int64_t parts);
+
 } // namespace tilegemm::tile
 
 #endif // TILEGEMM_DIALECT_TILE_TRANSFORMS_WORKITEMS_H

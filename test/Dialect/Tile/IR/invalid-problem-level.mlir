@@ -123,7 +123,7 @@ func.func @region_results(%a: memref<8x8xf16>, %b: memref<8x8xf16>, %d: memref<8
 
 func.func @no_output(%a: memref<8x8xf32>) {
   // expected-error @below {{needs an output}}
-  "tile.gemm"(%a, %a) <{operandSegmentSizes = array<i32: 1, 1, 0, 0, 0, 0>}> ({
+  "tile.gemm"(%a, %a) <{operandSegmentSizes = array<i32: 1, 1, 0, 0, 0, 0, 0, 0, 0>}> ({
   ^bb0(%sum: f32):
     tile.yield %sum : f32
   }, {}, {}) : (memref<8x8xf32>, memref<8x8xf32>) -> ()
@@ -263,7 +263,7 @@ func.func @factor_types(%a: memref<8x8xf32>, %d: memref<8x8xf32>) {
 
 func.func @inputs_alone(%a: memref<8x8xf32>, %d: memref<8x8xf32>) {
   // expected-error @below {{has inputs for no prologue}}
-  "tile.gemm"(%a, %a, %d, %a) <{operandSegmentSizes = array<i32: 1, 1, 0, 1, 1, 0>}> ({
+  "tile.gemm"(%a, %a, %d, %a) <{operandSegmentSizes = array<i32: 1, 1, 0, 1, 1, 0, 0, 0, 0>}> ({
   ^bb0(%sum: f32):
     tile.yield %sum : f32
   }, {}, {}) : (memref<8x8xf32>, memref<8x8xf32>, memref<8x8xf32>, memref<8x8xf32>) -> ()

@@ -57,6 +57,35 @@ func.func @multicast(%any: memref<?x?xf32>, %i: index, %zero: f32) {
   return
 }
 
+// A producer waits for the last release of each slot, so the cluster needs no
+// barrier at its end.
+// CHECK-LABEL: @producer_outlives_peers
+//       CHECK: %[[EMPTY:.+]] = tile.mbarrier.alloc 3 arrivals 2
+//       CHECK: tile.copy_in
+// CHECK-COUNT-3: tile.mbarrier.wait %[[EMPTY]]
+//   CHECK-NOT: tile.sync cluster
+//       CHECK: return
+func.func @producer_outlives_peers(%any: memref<?x?xf32>, %i: index, %zero: f32) {
+  %a = tile.require_aligned %any along 1 : memref<?x?xf32>
+  tile.launch schedule(<cluster = [1, 2]>) clusters(%i) threads(256) {
+    %ring = tile.ring.alloc : !ring
+    tile.role warps 4 {
+      tile.elect {
+        %to = tile.ring.acquire %ring : !ring
+        tile.copy_in %a[%i, %i], %to using tma multicast [1] : memref<?x?xf32>, !buffer
+        tile.ring.commit %ring : !ring
+      }
+    }
+    tile.role warps 4 {
+      %acc = tile.fill %zero : !tile
+      %x = tile.ring.wait %ring : !ring
+      %y = tile.mma %x, %x, %acc : !buffer, !buffer -> !tile
+      tile.ring.release %ring : !ring
+    }
+  }
+  return
+}
+
 // CHECK-LABEL: @cp_async
 //   CHECK-NOT: tile.mbarrier
 //       CHECK: tile.sync

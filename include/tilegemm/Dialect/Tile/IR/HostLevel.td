@@ -12,7 +12,7 @@ def Tile_IsAlignedOp : Tile_HostOp<"is_aligned", [Pure]> {
     ```
   }];
   let arguments = (ins Tile_Matrix:$matrix,
-    ConfinedAttr<I32Attr, [IntMinValue<0>, IntMaxValue<1>]>:$dim);
+    Tile_DimAttr:$dim);
   let results = (outs I1:$result);
   let assemblyFormat = "$matrix `along` $dim attr-dict `:` type($matrix)";
 }
@@ -29,7 +29,7 @@ def Tile_RequireAlignedOp : Tile_HostOp<"require_aligned",
     ```
   }];
   let arguments = (ins Tile_Matrix:$matrix,
-    ConfinedAttr<I32Attr, [IntMinValue<0>, IntMaxValue<1>]>:$dim);
+    Tile_DimAttr:$dim);
   let results = (outs Tile_Matrix:$result);
   let assemblyFormat = "$matrix `along` $dim attr-dict `:` type($matrix)";
 }
@@ -74,7 +74,7 @@ def Tile_TensorMapOp : Tile_HostOp<"tensor_map", [NoMemoryEffect]> {
     ```
   }];
   let arguments = (ins Tile_Matrix:$matrix,
-    ConfinedAttr<I32Attr, [IntMinValue<0>, IntMaxValue<1>]>:$dim,
+    Tile_DimAttr:$dim,
     ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<2>]>:$box,
     I64Attr:$swizzle_bytes, UnitAttr:$tf32);
   let results = (outs LLVM_PointerInAddressSpace<0>:$result);

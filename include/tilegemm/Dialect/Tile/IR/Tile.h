@@ -25,6 +25,8 @@ namespace tilegemm::tile {
 bool isElementType(mlir::Type type);
 bool isTileType(mlir::Type type);
 bool isMatrixType(mlir::Type type);
+bool isOffsetsType(mlir::Type type);
+bool isLevelType(mlir::Type type);
 bool isInLaunch(mlir::Operation *op);
 } // namespace tilegemm::tile
 

@@ -16,7 +16,7 @@ def Tile_Dialect : Dialect {
     | Level | Meaning | Ops |
     |---|---|---|
     | Problem | The mathematics and its schedule | `gemm`, `elementwise` |
-    | Tile | A sequential program on whole tiles | `launch`, `for_tiles`, `load`, `store`, `fill`, `iota`, `mma`, `map`, `reduce`, `slice`, `convert`, `fetch` |
+    | Tile | A sequential program on whole tiles | `launch`, `for_tiles`, `load`, `repeat`, `offset`, `store`, `fill`, `iota`, `mma`, `map`, `unpack`, `reduce`, `slice`, `stack`, `convert`, `fetch` |
     | Pipeline | Buffers and concurrency | `alloc`, `copy_in`, `copy_out`, `read`, `write`, `ring.*`, `mbarrier.*`, `role`, `elect`, `sync`, `mma_wait` |
     | Thread | What one thread does | `shared_memory`, `as_memref`, `pin`, `mma_sync`, `wgmma`, among upstream's ops |
 

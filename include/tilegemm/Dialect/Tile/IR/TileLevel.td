@@ -55,8 +55,8 @@ def Tile_LaunchOp : Tile_HostOp<"launch",
 }
 
 def Tile_ForTilesOp : Tile_Op<"for_tiles",
-    [HasParent<"LaunchOp">, NoTerminator, RecursiveMemoryEffects,
-     SingleBlock]> {
+    [AttrSizedOperandSegments, HasParent<"LaunchOp">, NoTerminator,
+     RecursiveMemoryEffects, SingleBlock]> {
   let summary = "Visits each tile of a space, in any order";
   let description = [{
     The body receives the first index of a tile in each dimension. The last two
@@ -67,8 +67,21 @@ def Tile_ForTilesOp : Tile_Op<"for_tiles",
       ...
     }
     ```
+
+    With `groups`, there are three dimensions, and the first counts offsets. Each
+    ends a group of rows (0) or columns (1), which starts where the previous one
+    ends. An offset is taken to be at least that start, and at most the bound.
+    A group's tiles begin at its start, and their stores stop at its end.
+
+    ```mlir
+    tile.for_tiles (%group, %m, %n) in (%g, %rows, %columns) step [1, 128, 256]
+        groups(%ends along 0 : memref<?xi32>) {
+      ...
+    }
+    ```
   }];
-  let arguments = (ins Variadic<Index>:$bounds, DenseI64ArrayAttr:$steps);
+  let arguments = (ins Variadic<Index>:$bounds, DenseI64ArrayAttr:$steps,
+    Optional<Tile_Offsets>:$offsets, OptionalAttr<Tile_DimAttr>:$grouped_dim);
   let regions = (region SizedRegion<1>:$region);
   let skipDefaultBuilders = 1;
   let builders = [OpBuilder<(ins "::mlir::ValueRange":$bounds,
@@ -96,12 +109,50 @@ def Tile_LoadOp : Tile_DeviceOp<"load"> {
   let hasVerifier = 1;
 }
 
-def Tile_StoreOp : Tile_DeviceOp<"store"> {
+def Tile_RepeatOp : Tile_DeviceOp<"repeat"> {
+  let summary = "Reads a tile in which each element of a matrix fills a block";
+  let description = [{
+    As `tile.load`, from the larger matrix that has a `block` of copies in the
+    place of each element. Where `block` is 0, the whole tile takes the one row or
+    column that the index names. A thread loads each element that it needs once.
+
+    ```mlir
+    %scales = tile.repeat %s[%m, %k] block [1, 128]
+        : memref<?x?xf16> -> tensor<128x64xf16>
+    ```
+  }];
+  let arguments = (ins Arg<Tile_Matrix, "", [MemRead]>:$matrix,
+                       Variadic<Index>:$indices, Tile_Extents<0>:$block);
+  let results = (outs Tile_Tile:$result);
+  let assemblyFormat = [{
+    $matrix `[` $indices `]` `block` $block attr-dict `:` type($matrix) `->`
+    type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_OffsetOp : Tile_DeviceOp<"offset"> {
+  let summary = "Reads where a group ends";
+  let description = [{
+    All threads give the same index, which lies inside the memref.
+
+    ```mlir
+    %end = tile.offset %ends[%group] : memref<8xi32>
+    ```
+  }];
+  let arguments = (ins Arg<Tile_Offsets, "", [MemRead]>:$offsets, Index:$index);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$offsets `[` $index `]` attr-dict `:` type($offsets)";
+  let hasVerifier = 1;
+}
+
+def Tile_StoreOp : Tile_DeviceOp<"store", [AttrSizedOperandSegments]> {
   let summary = "Writes a tile of a matrix";
   let description = [{
     Elements past the end of the matrix are dropped; an index lies between 0 and
-    2^31. A kernel must not store an element twice, or load it after storing it,
-    since nothing orders those accesses.
+    2^31. With `before`, so are the rows (0) or columns (1) from that one on. A
+    kernel must not store an element twice, or load it after storing it, since
+    nothing orders those accesses.
 
     ```mlir
     tile.store %y, %d[%m, %n] : tensor<128x256xf32>, memref<?x?xf32>
@@ -109,10 +160,16 @@ def Tile_StoreOp : Tile_DeviceOp<"store"> {
   }];
   let arguments = (ins Tile_Tile:$value,
                        Arg<Tile_Matrix, "", [MemWrite]>:$matrix,
+                       Optional<I32>:$end, OptionalAttr<Tile_DimAttr>:$end_dim,
                        Variadic<Index>:$indices);
+  let builders = [
+    OpBuilder<(ins "::mlir::Value":$value, "::mlir::Value":$matrix,
+                   "::mlir::ValueRange":$indices), [{
+      build($_builder, $_state, value, matrix, {}, {}, indices);
+    }]>];
   let assemblyFormat = [{
-    $value `,` $matrix `[` $indices `]` attr-dict `:` type($value) `,`
-    type($matrix)
+    $value `,` $matrix `[` $indices `]` (`before` $end^ `along` $end_dim)?
+    attr-dict `:` type($value) `,` type($matrix)
   }];
   let hasVerifier = 1;
 }
@@ -139,7 +196,7 @@ def Tile_IotaOp : Tile_DeviceOp<"iota", [Pure]> {
     ```
   }];
   let arguments = (ins Index:$start,
-    ConfinedAttr<I32Attr, [IntMinValue<0>, IntMaxValue<1>]>:$dim);
+    Tile_DimAttr:$dim);
   let results = (outs AllOfType<[Tile_Tile, TensorOf<[I32]>], "a tile of i32",
                                 "::mlir::RankedTensorType">:$result);
   let assemblyFormat = "$start `along` $dim attr-dict `:` type($result)";
@@ -150,7 +207,9 @@ def Tile_MmaOp : Tile_DeviceOp<"mma", [AllTypesMatch<["acc", "result"]>]> {
   let description = [{
     The types and flags are those of `tile.gemm`. Layout assignment chooses the
     instruction. The result of an `async` product may only be accumulated
-    further, until it has passed through a `tile.mma_wait` that covers it.
+    further, until it has passed through a `tile.mma_wait` that covers it. With
+    `first_row`, only as many rows of the buffer `a` count as the result has. With
+    `overwrite`, the sum starts from zero, and `acc` only lends its registers.
 
     ```mlir
     %next = tile.mma %x, %y, %acc
@@ -162,8 +221,10 @@ def Tile_MmaOp : Tile_DeviceOp<"mma", [AllTypesMatch<["acc", "result"]>]> {
     Arg<Tile_TileOrBuffer, "", [MemRead]>:$b,
     Tile_Tile:$acc,
     OptionalAttr<Tile_InstructionAttr>:$instruction,
+    OptionalAttr<I64Attr>:$first_row,
     UnitAttr:$async,
-    UnitAttr:$unsigned_a, UnitAttr:$unsigned_b, UnitAttr:$tf32);
+    UnitAttr:$unsigned_a, UnitAttr:$unsigned_b, UnitAttr:$tf32,
+    UnitAttr:$overwrite);
   let results = (outs Tile_Tile:$result);
   let assemblyFormat = [{
     (`async` $async^)? $a `,` $b `,` $acc (`using` $instruction^)? attr-dict
@@ -196,6 +257,29 @@ def Tile_MapOp : Tile_DeviceOp<"map", [Pure, SingleBlock]> {
   let hasCanonicalizeMethod = 1;
 }
 
+def Tile_UnpackOp : Tile_DeviceOp<"unpack", [Pure]> {
+  let summary = "The small integers in a tile of words, as f16 or bf16";
+  let description = [{
+    Along rows (0) or columns (1), four words of i32 hold 32 levels of four bits,
+    or 16 of eight. Level `8 i + 2 q + h` of those lies in word `q`, from bit
+    `16 h + bits i` on. A signed level is stored with half of its range added.
+
+    A thread that feeds a tensor core thus finds all of its levels in one word,
+    and a shift and a mask give it the two that share a register.
+
+    ```mlir
+    %levels = tile.unpack si4 %words along 1
+        : tensor<128x8xi32> -> tensor<128x64xbf16>
+    ```
+  }];
+  let arguments = (ins Tile_LevelAttr:$level, Tile_Tile:$words, Tile_DimAttr:$dim);
+  let results = (outs Tile_Tile:$result);
+  let assemblyFormat = [{
+    $level $words `along` $dim attr-dict `:` type($words) `->` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
 def Tile_ReduceOp : Tile_DeviceOp<"reduce", [Pure]> {
   let summary = "Combines the elements along one dimension";
   let description = [{
@@ -207,7 +291,7 @@ def Tile_ReduceOp : Tile_DeviceOp<"reduce", [Pure]> {
     ```
   }];
   let arguments = (ins Tile_ReduceKind:$kind, Tile_Tile:$source,
-    ConfinedAttr<I32Attr, [IntMinValue<0>, IntMaxValue<1>]>:$dim);
+    Tile_DimAttr:$dim);
   let results = (outs Tile_Tile:$result);
   let assemblyFormat = [{
     $kind $source `along` $dim attr-dict `:` type($source) `->` type($result)
@@ -229,6 +313,21 @@ def Tile_SliceOp : Tile_DeviceOp<"slice", [Pure]> {
   let assemblyFormat = [{
     $source `` $offsets attr-dict `:` type($source) `->` type($result)
   }];
+  let hasVerifier = 1;
+}
+
+def Tile_StackOp : Tile_DeviceOp<"stack", [Pure, SameTypeOperands]> {
+  let summary = "The tile whose slices these are, from the top down";
+  let description = [{
+    ```mlir
+    %y = tile.stack %upper, %lower
+        : (tensor<128x128xf32, #part>, tensor<128x128xf32, #part>)
+        -> tensor<256x128xf32, #whole>
+    ```
+  }];
+  let arguments = (ins Variadic<Tile_SpreadTile>:$parts);
+  let results = (outs Tile_SpreadTile:$result);
+  let assemblyFormat = "$parts attr-dict `:` functional-type($parts, $result)";
   let hasVerifier = 1;
 }
 

@@ -97,4 +97,22 @@ def Tile_Matrix : Type<CPred<"::tilegemm::tile::isMatrixType($_self)">,
   "a strided memref of rank 2 to 5 with a supported element type",
   "::mlir::MemRefType">;
 
+def Tile_Offsets : Type<CPred<"::tilegemm::tile::isOffsetsType($_self)">,
+  "a strided memref of rank 1 with elements of i32", "::mlir::MemRefType">;
+
+def Tile_LevelAttr : ConfinedAttr<TypeAttr, [AttrConstraint<
+  CPred<"::tilegemm::tile::isLevelType("
+        "::llvm::cast<::mlir::TypeAttr>($_self).getValue())">,
+  "which is si4, ui4, si8 or ui8">]>;
+
+class Tile_Extents<int least> : ConfinedAttr<DenseI64ArrayAttr, [
+  DenseArrayCount<2>, AttrConstraint<
+    CPred<"::llvm::all_of("
+          "::llvm::cast<::mlir::DenseI64ArrayAttr>($_self).asArrayRef(), "
+          "[](int64_t size) { return size >= " # least # " && size < (1 << 30); })">,
+    "from " # least # " to below 2^30">]>;
+def Tile_BlockAttr : Tile_Extents<1>;
+
+def Tile_DimAttr : ConfinedAttr<I32Attr, [IntMinValue<0>, IntMaxValue<1>]>;
+
 #endif // TILEGEMM_DIALECT_TILE_IR_TILETYPES_TD

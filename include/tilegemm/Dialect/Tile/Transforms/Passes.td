@@ -13,8 +13,8 @@ include "mlir/Pass/PassBase.td"
 class Tile_Pass<string flag> : Pass<flag, "::mlir::ModuleOp"> {
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect",
-    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect",
-    "::tilegemm::tile::TileDialect"
+    "::mlir::math::MathDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::scf::SCFDialect", "::tilegemm::tile::TileDialect"
   ];
 }
 
@@ -24,7 +24,9 @@ def FitToTargetPass : Tile_Pass<"tile-fit-to-target"> {
     Option<"target", "target", "std::string", "",
            "The GPU, such as sm_90a; by default the module's 'tile.target'">,
     Option<"tf32", "tf32", "bool", "false",
-           "Let f32 products round their operands to tf32">
+           "Let f32 products round their operands to tf32">,
+    Option<"fastAccumulation", "fast-accumulation", "bool", "false",
+           "Let fp8 products keep their sums in the tensor cores">
   ];
 }
 
@@ -130,6 +132,10 @@ def PipelineLoopsPass : Tile_Pass<"tile-pipeline-loops"> {
 
 def OverlapMmaPass : Tile_Pass<"tile-overlap-mma"> {
   let summary = "Keep multiplying while the next slot is awaited (optional)";
+}
+
+def SubtileProductsPass : Tile_Pass<"tile-subtile-products"> {
+  let summary = "Form and add partial sums some rows at a time (optional)";
 }
 
 def DeferStoresPass : Tile_Pass<"tile-defer-stores"> {
