@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import Any, Literal
 
-from tilegemm import _dtypes, _native, _runtime, _tensors
+from tilegemm import _dtypes, _native, _runtime, _tensors, _torch_hook
 from tilegemm._dtypes import DType
 from tilegemm._errors import DeviceError
 from tilegemm._frameworks import get_compact_strides
@@ -112,8 +112,9 @@ class Program:
                 scalars.append(operands[index])
             elif type(arguments[index]) is bytes:
                 raise TypeError(f"argument {index} must be an array, not bytes")
+        run = _torch_hook.choose_dispatch()
         # Sizes may depend on any scalar, so each value has its own plan.
-        return _native.dispatch(_plan, (self._source, tuple(scalars)), *operands)
+        return run(_plan, (self._source, tuple(scalars)), *operands)
 
     @property
     def ptx(self) -> str:
@@ -142,6 +143,7 @@ def compile(
     function: str | None = None,
     schedule: str | None = None,
     tf32: bool = False,
+    fast_accumulation: bool = False,
 ) -> Program:
     """Compiles a function of a module, which is MLIR text or bytecode.
 
@@ -151,6 +153,7 @@ def compile(
         function: Its name, if the module has several.
         schedule: Fields of a schedule, such as "stages = 3".
         tf32: Lets f32 products round their operands to tf32.
+        fast_accumulation: Lets fp8 products keep their sums in the tensor cores.
     """
     if not isinstance(mlir_text, str | bytes):
         kind = type(mlir_text).__name__
@@ -161,6 +164,7 @@ def compile(
         function=function,
         schedule=schedule,
         tf32="true" if tf32 else None,
+        **{"fast-accumulation": "true" if fast_accumulation else None},
     )
     device = None if target else _find_default_device()
     return Program(Source(text, options), device)

@@ -52,6 +52,12 @@ class Framework:
         """A function that returns a new, compact array on the device of `like`."""
         raise NotImplementedError
 
+    def convert(self, array: Any, dtype: DType) -> Any:
+        return array.astype(_get_numpy_dtype(dtype))
+
+    def concatenate(self, arrays: Sequence[Any], dim: int) -> Any:
+        return self.module.concatenate(arrays, dim)
+
     def get_stream(self, ordinal: int) -> int:
         return 0
 
@@ -119,6 +125,9 @@ class _Torch(Framework):
             empty(*layout) if get_device() == ordinal else prototype.new_empty(sizes)
         )
 
+    def convert(self, array: Any, dtype: DType) -> Any:
+        return array.to(getattr(self.module, dtype.name), copy=True)
+
     def get_stream(self, ordinal: int) -> int:
         return int(self.module.cuda.current_stream(ordinal).cuda_stream)
 
@@ -167,6 +176,9 @@ class _Jax(Framework):
         (device,) = like.devices()
         zeros = self.module.numpy.zeros
         return functools.partial(zeros, tuple(shape), element, device=device)
+
+    def concatenate(self, arrays: Sequence[Any], dim: int) -> Any:
+        return self.module.numpy.concatenate(arrays, dim)
 
 
 TORCH = _Torch()

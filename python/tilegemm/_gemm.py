@@ -27,6 +27,45 @@ def get_sum_type(factor: DType) -> DType:
 
 
 @dataclass(frozen=True)
+class Scales:
+    """An element for each block of a factor."""
+
+    matrix: Matrix
+    block: tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Packing:
+    """B as words of levels, each of which stands for (level - zero point) * scale."""
+
+    words: Matrix
+    # Such as "si4".
+    level: str
+    scales: Matrix
+    zero_points: Matrix | None
+    group_size: int
+
+
+@dataclass(frozen=True)
+class Clauses:
+    """What a quantised or grouped product has beyond a plain one."""
+
+    scale_a: Scales | None = None
+    scale_b: Scales | None = None
+    fast_accumulation: bool = False
+    packing: Packing | None = None
+    offsets: Matrix | None = None
+
+    @property
+    def matrices(self) -> list[Matrix]:
+        found = [each.matrix for each in (self.scale_a, self.scale_b) if each]
+        others = [self.offsets]
+        if packing := self.packing:
+            others += [packing.words, packing.scales, packing.zero_points]
+        return found + [each for each in others if each]
+
+
+@dataclass(frozen=True)
 class Gemm:
     a: Matrix
     b: Sequence[Matrix]
@@ -35,10 +74,17 @@ class Gemm:
     inputs: dict[Node, Matrix]
     scalars: dict[Node, str]
     nodes: Sequence[Node]
+    clauses: Clauses
+
+    @property
+    def sum_type(self) -> DType:
+        if self.clauses.scale_a or self.clauses.scale_b:
+            return _dtypes.F32
+        return get_sum_type(self.a.tensor.dtype)
 
     @property
     def compute_type(self) -> DType:
-        sums, result = get_sum_type(self.a.tensor.dtype), self.result.tensor.dtype
+        sums, result = self.sum_type, self.result.tensor.dtype
         if not result.is_float:
             types = [result, *(matrix.tensor.dtype for matrix in self.inputs.values())]
             return _dtypes.I64 if _dtypes.I64 in types else sums
@@ -51,8 +97,8 @@ class Gemm:
         and the K of a weight's gradient the batch.
         """
         k, n = self.b[0].shape[-2:]
-        is_batched = any(self.b[0].strides[:-2])
-        is_gradient = self.a.contiguous_dim == 0
+        is_batched = any(self.b[0].strides[:-2]) and not self.clauses.offsets
+        is_gradient = self.a.contiguous_dim == 0 and not self.clauses.matrices
 
         def keep(size: int, may_change: bool) -> Extent:
             return None if may_change and size.bit_count() != 1 else size
@@ -68,6 +114,11 @@ def _format_type(
 
     shape = "x".join([*map(show, sizes), dtype.mlir])
     return f"memref<{shape}, strided<[{', '.join(map(show, strides))}], offset: ?>>"
+
+
+def _join(values: Sequence[tuple[str, str]], part: int) -> str:
+    """Their names (0) or types (1)."""
+    return ", ".join(value[part] for value in values)
 
 
 class _Writer:
@@ -89,11 +140,12 @@ class _Writer:
     ) -> tuple[str, str]:
         """The name and type of `matrix` as the product takes it."""
         tensor, shape, strides = matrix.tensor, matrix.shape, matrix.strides
-        is_shared = is_factor and not any(strides[:-2])
+        is_grouped = self.gemm.clauses.offsets is not None
+        is_shared = is_factor and not any(strides[:-2]) and not is_grouped
         if is_shared:
             shape, strides = shape[-2:], strides[-2:]
         dim = matrix.contiguous_dim
-        sizes = [*[None] * (len(shape) - 2), rows, columns]
+        sizes = [*(size if is_grouped else None for size in shape[:-2]), rows, columns]
         known: list[Extent] = [None] * len(shape)
         if not is_factor and matrix is not self.gemm.result:
             known[-2:] = [0 if stride == 0 else None for stride in strides[-2:]]
@@ -113,7 +165,7 @@ class _Writer:
         elif (
             dim is not None
             and matrix.is_aligned(dim)
-            and (dim or matrix in self.gemm.b)
+            and (dim or (is_factor and matrix is not self.gemm.a))
         ):
             aligned = f"{name}_aligned"
             self.lines.append(
@@ -121,6 +173,70 @@ class _Writer:
             )
             return aligned, mlir_type
         return name, mlir_type
+
+    def _add_small(self, matrix: Matrix, across: int | None = None) -> tuple[str, str]:
+        """Scales or offsets. A known stride `across` K saves registers."""
+        tensor, rank = matrix.tensor, len(matrix.shape)
+        view = View(
+            tensor.name,
+            tensor.source,
+            tensor.dtype.dlpack,
+            matrix.shape,
+            matrix.strides,
+        )
+        sizes = matrix.shape if matrix is self.gemm.clauses.offsets else [None] * rank
+        strides: list[Extent] = [None] * rank
+        if across is not None and matrix.strides[across] in (
+            1,
+            matrix.shape[1 - across],
+        ):
+            strides[across] = matrix.strides[across]
+        mlir_type = _format_type(tensor.dtype, sizes, strides)
+        return self.add_parameter(view, mlir_type), mlir_type
+
+    def _write_clauses(self) -> str:
+        clauses, words = self.gemm.clauses, []
+        if clauses.offsets:
+            words.append("groups({} : {})".format(*self._add_small(clauses.offsets)))
+        for side, scales in (("a", clauses.scale_a), ("b", clauses.scale_b)):
+            if scales:
+                name, mlir_type = self._add_small(scales.matrix, "ab".index(side))
+                block = list(scales.block)
+                words.append(f"scale_{side}({name} block {block} : {mlir_type})")
+        if packing := clauses.packing:
+            words.append(f"packed_b({packing.level})")
+            words.append(f"repeat_b [{packing.group_size}, 1]")
+        flags = {
+            "unsigned_a": self.gemm.a.tensor.dtype.is_unsigned,
+            "unsigned_b": self.gemm.b[0].tensor.dtype.is_unsigned,
+            "fast_accumulation": clauses.fast_accumulation,
+        }
+        if names := [name for name, is_set in flags.items() if is_set]:
+            words.append(f"{{{', '.join(names)}}}")
+        return "".join(f" {word}" for word in words)
+
+    def _write_prologue(self) -> str:
+        packing = self.gemm.clauses.packing
+        if not packing:
+            return ""
+        element = packing.scales.tensor.dtype.mlir
+        inputs, arguments = [self._add_small(packing.scales, 1)], ["%level", "%scale"]
+        lines, level = [], "%level"
+        if packing.zero_points:
+            inputs.append(self._add_small(packing.zero_points, 1))
+            arguments.append("%zero")
+            lines.append(f"%centred = arith.subf %level, %zero : {element}")
+            level = "%centred"
+        return "\n".join(
+            [
+                f" prologue_b({_join(inputs, 0)} : {_join(inputs, 1)}) {{",
+                f"^bb0({', '.join(f'{name}: {element}' for name in arguments)}):",
+                *lines,
+                f"%weight = arith.mulf {level}, %scale : {element}",
+                f"tile.yield %weight : {element}",
+                "}",
+            ]
+        )
 
     def _slice(
         self, name: str, dtype: DType, sizes: list[Extent], strides: list[Extent]
@@ -161,9 +277,8 @@ class _Writer:
         gemm = self.gemm
         dtype = gemm.result.tensor.dtype
         body = _scalar_ir.Body(gemm.compute_type, result_bits=dtype.bits)
-        sums = get_sum_type(gemm.a.tensor.dtype)
         leaves: dict[Node, _scalar_ir.Typed] = {
-            ("sum", i): (f"%sum{i}", sums) for i in range(len(gemm.b))
+            ("sum", i): (f"%sum{i}", gemm.sum_type) for i in range(len(gemm.b))
         }
         for i, (leaf, matrix) in enumerate(gemm.inputs.items()):
             leaves[leaf] = f"%in{i}", matrix.tensor.dtype
@@ -178,25 +293,19 @@ class _Writer:
         gemm = self.gemm
         n, k = gemm.choose_static_sizes()
         factors = [self.add_matrix(gemm.a, None, k, is_factor=True)]
-        factors += [self.add_matrix(b, k, n, is_factor=True) for b in gemm.b]
+        if packing := gemm.clauses.packing:
+            words = packing.words
+            factors.append(self.add_matrix(words, words.shape[0], n, is_factor=True))
+        else:
+            factors += [self.add_matrix(b, k, n, is_factor=True) for b in gemm.b]
         inputs = [self.add_matrix(each, None, n) for each in gemm.inputs.values()]
         result = len(self.views)
         output = self.add_matrix(gemm.result, None, n)
-
-        def join(values: Sequence[tuple[str, str]], part: int) -> str:
-            return ", ".join(value[part] for value in values)
-
-        unsigned = [
-            f"unsigned_{side}"
-            for side, matrix in (("a", gemm.a), ("b", gemm.b[0]))
-            if matrix.tensor.dtype.is_unsigned
-        ]
         self.lines += [
-            f"tile.gemm {join(factors, 0)}"
-            + (f" inputs({join(inputs, 0)} : {join(inputs, 1)})" if inputs else "")
-            + f" outputs({output[0]} : {output[1]})"
-            + (f" {{{', '.join(unsigned)}}}" if unsigned else "")
-            + f" : {join(factors, 1)} {{",
+            f"tile.gemm {_join(factors, 0)}"
+            + (f" inputs({_join(inputs, 0)} : {_join(inputs, 1)})" if inputs else "")
+            + f" outputs({output[0]} : {output[1]}){self._write_clauses()}"
+            + f" : {_join(factors, 1)}{self._write_prologue()} {{",
             *self._write_region(),
             "}",
         ]

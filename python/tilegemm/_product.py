@@ -40,11 +40,18 @@ class Product:
     """`a` times `b`, as torch.matmul has it, and an epilogue that is being built."""
 
     def __init__(
-        self, operands: tuple[Any, ...], a: Matrix, b: Matrix, *, is_gated: bool = False
+        self,
+        operands: tuple[Any, ...],
+        a: Matrix,
+        b: Matrix,
+        *,
+        is_gated: bool = False,
+        clauses: _gemm.Clauses | None = None,
     ) -> None:
         """If it `is_gated`, each half of the columns of `b` has sums of its own."""
         self._operands = operands
-        self._tensors = [a.tensor, b.tensor]
+        self._clauses = clauses or _gemm.Clauses()
+        self._tensors = [each.tensor for each in (a, b, *self._clauses.matrices)]
         _tensors.check_together(self._tensors)
         self._default_type = _choose_result_type(a.tensor, b.tensor)
         for factor in (a, b):
@@ -60,9 +67,10 @@ class Product:
                 f"{a.tensor.name} and {b.tensor.name} cannot be multiplied: their "
                 f"shapes are {a.tensor.shape} and {b.tensor.shape}"
             )
-        batch = _matrices.broadcast_batches(a, b)
+        # The batch of a grouped product is b's alone.
+        batch = () if self._clauses.offsets else _matrices.broadcast_batches(a, b)
         self._a = a.broadcast(batch + a.shape[-2:])
-        b = b.broadcast(batch + b.shape[-2:])
+        b = b if self._clauses.offsets else b.broadcast(batch + b.shape[-2:])
         self._b = b.halve() if is_gated else (b,)
         self.shape = (
             *batch,
@@ -77,6 +85,8 @@ class Product:
 
     def _fit(self, matrix: Matrix) -> Matrix:
         """From the result's shape as the user sees it, to batch... x M x N."""
+        if self._clauses.offsets and len(matrix.shape) > 2:
+            return matrix.broadcast(self._clauses.offsets.shape + self.shape)
         matrix = matrix.broadcast(self.shape)
         matrix = matrix.unsqueeze(-1) if self._lacks_columns else matrix
         return matrix.unsqueeze(-2) if self._lacks_rows else matrix
@@ -164,8 +174,11 @@ class Product:
         if copy := _runtime.copy_backwards(self._tensors, retry):
             return copy
 
-        (a, stored, *inputs), b = _matrices.merge_batches(
-            [self._a, self._fit(Matrix.of(result)), *self._inputs.values()], self._b
+        with_rows = [self._a, self._fit(Matrix.of(result)), *self._inputs.values()]
+        (a, stored, *inputs), b = (
+            (with_rows, list(self._b))
+            if self._clauses.offsets
+            else _matrices.merge_batches(with_rows, self._b)
         )
         text, views = _gemm.write(
             _gemm.Gemm(
@@ -175,6 +188,7 @@ class Product:
                 dict(zip(self._inputs, inputs, strict=True)),
                 self._scalars,
                 self._trace.get_nodes(y),
+                self._clauses,
             )
         )
         options = _runtime.format_options(schedule=schedule)

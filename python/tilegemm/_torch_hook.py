@@ -5,7 +5,10 @@ but autograd, autocast, tracers and DTensor would never learn of it.
 """
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from tilegemm import _native
 
 
 def is_watched(first: object) -> bool:
@@ -31,3 +34,15 @@ def is_special(operands: Iterable[object]) -> bool:
         for operand in operands
         if isinstance(operand, torch.Tensor)
     )
+
+
+def choose_dispatch() -> Callable[..., Any]:
+    """For a call that has no op: `torch.compile` must break its graph there."""
+    torch = sys.modules.get("torch")
+    if torch is not None and torch.compiler.is_dynamo_compiling():
+        return _dispatch_untraced
+    return _native.dispatch
+
+
+def _dispatch_untraced(*arguments: Any) -> Any:
+    return sys.modules["torch"].compiler.disable(_native.dispatch)(*arguments)
