@@ -99,6 +99,34 @@ def test_both_sides_compute_the_same(name):
         assert problems.measure_error(functions, operands, result.roll(1, 0)) > 0.5
 
 
+@pytest.mark.parametrize("name", ["w8a8-up", "block-decode", "w4-m16", "moe-8"])
+def test_quantised_rows_compute_their_mathematics(name):
+    pytest.importorskip("torch")
+    from tilegemm.bench import problems
+
+    (row,) = workloads.select(SUITE, [name])
+    row = dataclasses.replace(row, m=130, n=128, k=256)
+    functions, operands = (
+        problems.get_functions(row),
+        problems.draw_operands(row, "cpu"),
+    )
+    result = functions.ours(*operands)
+    assert problems.measure_error(functions, operands, result) < 2**-7
+    assert problems.measure_error(functions, operands, result.roll(1, 0)) > 0.5
+
+
+def test_our_rows_are_padded_only_where_a_peers_are():
+    torch = pytest.importorskip("torch")
+    import tilegemm
+    from tilegemm.bench.measure import _pad_like
+
+    a, b = torch.ones(5, 8).half(), torch.ones(8, 7).half()
+    compact, padded = torch.empty(5, 7).half(), torch.empty(5, 8).half()[:, :7]
+    assert _pad_like(tilegemm.matmul, [compact])(a, b).stride() == (7, 1)
+    result = _pad_like(tilegemm.matmul, [compact, padded])(a, b)
+    assert (result.stride(), result.unique().tolist()) == ((8, 1), [8])
+
+
 @pytest.mark.gpu
 def test_a_run_resumes(tmp_path):
     path = tmp_path / "results.json"
@@ -106,3 +134,16 @@ def test_a_run_resumes(tmp_path):
     (first,) = Results.read(path).rows
     assert bench("small", "o-m8", "--json", path, "--rounds=3").returncode == 0
     assert [row == first for row in Results.read(path).rows] == [True, False]
+
+
+def test_only_far_slower_contestants_get_fewer_replays():
+    pytest.importorskip("torch")
+    from tilegemm.bench.race import count_replays
+
+    laps = {"ours": 100, "peer": 190, "slow": 500, "slowest": 9000}
+    assert count_replays(laps, 2000) == {
+        "ours": 20,
+        "peer": 20,
+        "slow": 4,
+        "slowest": 1,
+    }

@@ -16,6 +16,8 @@ _PEAKS = {"H100 80GB HBM3": (989e12, 3.35e12), "H200": (989e12, 4.8e12)}
 _RELATIVE_RATES = {"f16": 1.0, "bf16": 1.0, "tf32": 0.5, "i8": 2.0, "e4m3": 2.0}
 _MOST_SETS = 64
 _MOST_CALLS = 200
+# Up to here the weights' bytes set the time, so a copy of them is a yardstick.
+_MOST_DECODED_ROWS = 64
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,8 @@ def _get_peers(
 ) -> dict[str, problems.Function]:
     peers = {"cuBLAS": peer}
     can_pad = any(size % 8 for size in (workload.n, workload.k))
-    if method.triton and (workload.extra or can_pad):
+    # Inductor has no kernel of its own for packed weights.
+    if method.triton and (workload.extra or can_pad) and workload.b != "i4":
         torch.compiler.reset()
         peers["Triton"] = torch.compile(
             lambda *operands: peer(*operands),
@@ -93,8 +96,10 @@ def measure(workload: Workload, method: Method) -> Row:
     peers = _get_peers(workload, functions.peer, method)
     ours = _pad_like(functions.ours, [peer(*sets[0]) for peer in peers.values()])
     entries = {"ours": ours, "again": functions.peer, **peers}
-    if workload.extra and workload.a not in ("i8", "e4m3"):
+    if workload.extra not in ("", "ragged_m") and workload.a not in ("i8", "e4m3"):
         entries["bare"] = lambda a, b, *_: a @ b
+    if workload.b == "i4" and workload.m <= _MOST_DECODED_ROWS:
+        entries["copy"] = lambda _a, _b, packed, *_: packed.words.clone()
     contestants = {
         name: capture(function, max(laps, 1) * count)
         for name, function in entries.items()
@@ -106,6 +111,11 @@ def measure(workload: Workload, method: Method) -> Row:
         problems.measure_error(functions, sets[0], contestants[name].result)
         for name in ("ours", "cuBLAS")
     )
+    of_copy = None
+    if "copy" in entries:
+        moved = workload.bytes_read + workload.bytes_written
+        copied = 2 * contestants["copy"].result.nbytes
+        of_copy = race.ratio("copy", "ours") * moved / copied
     return Row(
         workload,
         time,
@@ -116,4 +126,5 @@ def measure(workload: Workload, method: Method) -> Row:
         peer_error=peer_error,
         noise=abs(race.ratio("again", "cuBLAS") - 1),
         over_bare=race.ratio("ours", "bare") if "bare" in entries else None,
+        of_copy=of_copy,
     )

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -24,6 +25,8 @@ _DTYPES = {
     "e4m3": torch.float8_e4m3fn,
 }
 _SOFTCAP = 30
+# The elements along K that share a scale.
+_BLOCK = 128
 
 
 class UnsupportedError(Exception):
@@ -36,8 +39,21 @@ class Functions:
 
     ours: Function
     peer: Function
-    #: The mathematics, for operands of f64.
+    #: The mathematics in f64. It takes the numbers of some rows first.
     exact: Function
+
+
+def _on_rows(function: Function) -> Function:
+    """`function` of A, B and what broadcasts to the result, as an `exact`."""
+
+    def exact(rows: Tensor, a: Tensor, b: Tensor, *others: Tensor) -> Tensor:
+        def sample(tensor: Tensor) -> Tensor:
+            has_rows = tensor.dim() > 1 and tensor.shape[-2] == a.shape[-2]
+            return tensor.double()[..., rows, :] if has_rows else tensor.double()
+
+        return function(sample(a), b.double(), *map(sample, others))
+
+    return exact
 
 
 def _draw(shape: tuple[int, ...], name: str, device: str) -> Tensor:
@@ -46,23 +62,47 @@ def _draw(shape: tuple[int, ...], name: str, device: str) -> Tensor:
     return torch.randn(shape, device=device).to(_DTYPES[name])
 
 
-def draw_operands(workload: Workload, device: str) -> tuple[Tensor, ...]:
+def _draw_weights(n: int, k: int, device: str) -> tuple[Any, ...]:
+    """The same int4 weights in bf16, in our packing, and in PyTorch's."""
+    levels = torch.randint(-8, 8, (n, k), dtype=torch.int8, device=device)
+    scales = (torch.rand(n, k // _BLOCK, device=device) + 0.5).bfloat16()
+    weights = levels * scales.repeat_interleave(_BLOCK, 1)
+    stored = (levels + 8).view(torch.uint8)
+    pairs = stored[:, ::2] << 4 | stored[:, 1::2]
+    theirs = torch._convert_weight_to_int4pack(pairs, 8) if pairs.is_cuda else None
+    with_zeros = torch.stack([scales.T, torch.zeros_like(scales.T)], 2).contiguous()
+    return weights.T, tilegemm.pack_weight(levels, scales), theirs, with_zeros
+
+
+def _draw_offsets(groups: int, rows: int, device: str) -> Tensor:
+    """The largest group has up to five times the rows of the smallest."""
+    shares = torch.rand(groups, generator=torch.Generator().manual_seed(0)) + 0.25
+    return (shares.cumsum(0) / shares.sum() * rows).round().int().to(device)
+
+
+def draw_operands(workload: Workload, device: str) -> tuple[Any, ...]:
     """A and B, and then what the row's `extra` reads."""
     batch = (workload.batch,) if workload.batch > 1 else ()
     m, n, k = workload.m, workload.n, workload.k
 
-    def matrix(rows: int, columns: int, name: str, order: str) -> Tensor:
+    def matrix(shape: tuple[int, ...], name: str, order: str) -> Tensor:
         if order == "n":
-            return _draw((*batch, rows, columns), name, device)
-        return _draw((*batch, columns, rows), name, device).mT
+            return _draw(shape, name, device)
+        return _draw((*shape[:-2], shape[-1], shape[-2]), name, device).mT
 
     def scales(*shape: int) -> Tensor:
         return torch.rand(shape, device=device) + 0.5
 
-    factors = (
-        matrix(m, k, workload.a, workload.layout[0]),
-        matrix(k, n, workload.b, workload.layout[1]),
-    )
+    if workload.extra == "ragged_m":
+        return (
+            matrix((m, k), workload.a, workload.layout[0]),
+            matrix((workload.batch, k, n), workload.b, workload.layout[1]),
+            _draw_offsets(workload.batch, m, device),
+        )
+    a = matrix((*batch, m, k), workload.a, workload.layout[0])
+    if workload.extra == "group_scale_128":
+        return (a, *_draw_weights(n, k, device))
+    factors = a, matrix((*batch, k, n), workload.b, workload.layout[1])
     match workload.extra:
         case "bias+gelu_erf":
             return (*factors, _draw((n,), workload.out, device))
@@ -73,6 +113,9 @@ def draw_operands(workload: Workload, device: str) -> tuple[Tensor, ...]:
             return (*factors, scales(1, 1), scales(1, 1))
         case "row_col_scale":
             return (*factors, scales(m, 1), scales(1, n))
+        case "block_scale_128":
+            steps = k // _BLOCK
+            return (*factors, scales(steps, m).T, scales(n // _BLOCK, steps).T)
     return factors
 
 
@@ -116,20 +159,47 @@ _FUSED: dict[str, tuple[Function, Function]] = {
 }
 
 
-def _get_scaled(workload: Workload) -> Functions:
-    out = _DTYPES[workload.out]
+def _block_scaled(
+    rows: Tensor, a: Tensor, b: Tensor, scale_a: Tensor, scale_b: Tensor
+) -> Tensor:
+    lhs = a.double()[rows] * scale_a[rows].repeat_interleave(_BLOCK, 1)
+    steps = scale_b.repeat_interleave(_BLOCK, 0).repeat_interleave(_BLOCK, 1)
+    return lhs @ (b.double() * steps)
 
-    def ours(a: Tensor, b: Tensor, scale_a: Tensor, scale_b: Tensor) -> Tensor:
-        return tilegemm.matmul(
-            a, b, out_dtype=out, epilogue=lambda y: y * scale_a * scale_b
-        )
+
+def _get_scaled(workload: Workload) -> Functions:
+    out, has_blocks = _DTYPES[workload.out], workload.extra == "block_scale_128"
+    if workload.a != "e4m3" and (has_blocks or workload.a != "i8"):
+        raise UnsupportedError(f"the peers have no {workload.extra} for {workload.a}")
 
     def peer(a: Tensor, b: Tensor, scale_a: Tensor, scale_b: Tensor) -> Tensor:
         if workload.a == "i8":
             return (torch._int_mm(a, b) * scale_a * scale_b).to(out)
         return torch._scaled_mm(a, b, scale_a, scale_b, out_dtype=out)
 
-    return Functions(ours, peer, _scaled)
+    return Functions(
+        functools.partial(tilegemm.scaled_matmul, out_dtype=out),
+        peer,
+        _block_scaled if has_blocks else _on_rows(_scaled),
+    )
+
+
+def _grouped(rows: Tensor, a: Tensor, b: Tensor, offsets: Tensor) -> Tensor:
+    groups = torch.searchsorted(offsets, rows, right=True)
+    return torch.cat(
+        [
+            a[rows[groups == group]].double() @ b[group].double()
+            for group in groups.unique()
+        ]
+    )
+
+
+_GROUPED = Functions(tilegemm.grouped_matmul, torch._grouped_mm, _grouped)
+_PACKED = Functions(
+    lambda x, _b, packed, *_: tilegemm.quantized_linear(x, packed),
+    lambda x, _b, _packed, q, scales: torch._weight_int4pack_mm(x, q, _BLOCK, scales),
+    lambda rows, x, b, *_: x[rows].double() @ b.double(),
+)
 
 
 @functools.cache
@@ -153,39 +223,40 @@ def _compile_tf32(workload: Workload) -> Function:
 
 
 def get_functions(workload: Workload) -> Functions:
-    if workload.extra in ("block_scale_128", "group_scale_128", "ragged_m"):
-        raise UnsupportedError(f"TileGemm has no {workload.extra}")
-    if workload.a != workload.b or workload.a not in _DTYPES:
-        raise UnsupportedError(f"TileGemm has no {workload.a} by {workload.b}")
+    types, plain = (workload.a, workload.b, workload.out), _on_rows(torch.matmul)
+    if workload.extra == "ragged_m":
+        if set(types) != {"bf16"}:
+            raise UnsupportedError("the peers group only bf16")
+        return _GROUPED
     if workload.extra and workload.batch > 1:
         raise UnsupportedError(f"the peers have no batched {workload.extra}")
-    if workload.extra in ("tensor_scale", "row_col_scale"):
-        if workload.a not in ("i8", "e4m3"):
-            raise UnsupportedError(f"the peers do not scale {workload.a}")
+    if workload.extra.endswith("_128") and (workload.n % _BLOCK or workload.k % _BLOCK):
+        raise UnsupportedError(f"the peers need N and K in multiples of {_BLOCK}")
+    if workload.extra == "group_scale_128":
+        if types != ("bf16", "i4", "bf16"):
+            raise UnsupportedError("the peers have group scales only for bf16 by i4")
+        return _PACKED
+    if workload.a != workload.b or workload.a not in _DTYPES:
+        raise UnsupportedError(f"TileGemm has no {workload.a} by {workload.b}")
+    if workload.extra in ("tensor_scale", "row_col_scale", "block_scale_128"):
         return _get_scaled(workload)
     if workload.a == "i8" and workload.out == "i32" and not workload.extra:
-        return Functions(tilegemm.matmul, torch._int_mm, torch.matmul)
+        return Functions(tilegemm.matmul, torch._int_mm, plain)
     if workload.a in ("i8", "e4m3") or _DTYPES[workload.a] != _DTYPES.get(workload.out):
         raise UnsupportedError(f"the peers have no {workload.a} to {workload.out}")
     if workload.a == "tf32":
         if workload.extra or workload.batch > 1:
             raise UnsupportedError("tf32 is timed only as a single bare product")
-        return Functions(_compile_tf32(workload), torch.matmul, torch.matmul)
+        return Functions(_compile_tf32(workload), torch.matmul, plain)
     ours, peer = _FUSED.get(workload.extra, (tilegemm.matmul, torch.matmul))
-    return Functions(ours, peer, peer)
+    return Functions(ours, peer, _on_rows(peer))
 
 
 def measure_error(
-    functions: Functions, operands: tuple[Tensor, ...], result: Tensor
+    functions: Functions, operands: tuple[Any, ...], result: Tensor
 ) -> float:
     """The relative RMS error of every 61st row and the last: some of every tile."""
     count = result.shape[-2]
     rows = torch.tensor([*range(0, count, 61), count - 1], device=result.device)
-
-    def sample(tensor: Tensor) -> Tensor:
-        has_rows = tensor.dim() > 1 and tensor.shape[-2] == count
-        return tensor.double()[..., rows, :] if has_rows else tensor.double()
-
-    a, b, *others = operands
-    exact = functions.exact(sample(a), b.double(), *map(sample, others))
-    return float((sample(result) - exact).norm() / exact.norm())
+    exact = functions.exact(rows, *operands)
+    return float((result[..., rows, :].double() - exact).norm() / exact.norm())

@@ -44,17 +44,26 @@ class Contestant:
         return float(start.elapsed_time(end)) * 1e3 / (replays * self.calls)
 
 
+def count_replays(laps: Mapping[str, float], turn: float) -> dict[str, int]:
+    """The same for all, but for those so slow that their turns would drag on."""
+    fastest = min(laps.values())
+    return {
+        name: max(1, round(turn / (lap if lap > 2 * fastest else fastest)))
+        for name, lap in laps.items()
+    }
+
+
 class Race:
     def __init__(
         self, contestants: Mapping[str, Contestant], rounds: int, round_ms: float
     ) -> None:
-        fastest = min(each.time(1) * each.calls for each in contestants.values())
-        replays = max(1, round(round_ms * 1e3 / fastest))
+        laps = {name: each.time(1) * each.calls for name, each in contestants.items()}
+        replays = count_replays(laps, round_ms * 1e3)
         shuffler = random.Random(0)
         self._times: dict[str, list[float]] = {name: [] for name in contestants}
         for _ in range(rounds):
             for name in shuffler.sample(list(contestants), len(contestants)):
-                self._times[name].append(contestants[name].time(replays))
+                self._times[name].append(contestants[name].time(replays[name]))
 
     def microseconds(self, name: str) -> float:
         return statistics.median(self._times[name])

@@ -31,6 +31,8 @@ class Row:
     noise: float
     #: Our time over that of cuBLAS's product alone, where more is fused.
     over_bare: float | None = None
+    #: Our bytes each second over those of a copy, where weights are packed.
+    of_copy: float | None = None
 
     @property
     def is_right(self) -> bool:
@@ -46,6 +48,7 @@ class Row:
             f"roofline {self.roofline:.2f}" if self.roofline else "",
             f"error {self.error:.1e}" + ("" if self.is_right else " WRONG"),
             f"over bare {self.over_bare:.3f}" if self.over_bare else "",
+            f"of copy {self.of_copy:.3f}" if self.of_copy else "",
             f"({peers})",
         ]
         return "  ".join(filter(None, parts))

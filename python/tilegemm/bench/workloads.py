@@ -52,20 +52,25 @@ class Workload:
     extra: str
 
     @property
+    def rows(self) -> int:
+        """Of all batches. Those of a grouped product share M."""
+        return self.m * (1 if self.extra == "ragged_m" else self.batch)
+
+    @property
     def operations(self) -> int:
-        return 2 * self.batch * self.m * self.n * self.k
+        return 2 * self.rows * self.n * self.k
 
     @property
     def bytes_read(self) -> float:
-        a = self.m * self.k * ELEMENT_BYTES[self.a]
-        b = self.n * self.k * ELEMENT_BYTES[self.b]
+        a = self.rows * self.k * ELEMENT_BYTES[self.a]
+        b = self.batch * self.n * self.k * ELEMENT_BYTES[self.b]
         residual = self.bytes_written if self.extra == "bias+residual" else 0
-        return self.batch * (a + b) + residual
+        return a + b + residual
 
     @property
     def bytes_written(self) -> float:
         columns = self.n // 2 if self.extra == "swiglu" else self.n
-        return self.batch * self.m * columns * ELEMENT_BYTES[self.out]
+        return self.rows * columns * ELEMENT_BYTES[self.out]
 
 
 def _parse(row: dict[str, str]) -> Workload:
