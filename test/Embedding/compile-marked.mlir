@@ -68,3 +68,10 @@ func.func @f() attributes {tile.compile} {
 
 // expected-error @below {{"tile.compile" takes no value, and marks a 'func.func' that has a body}}
 func.func private @declared() attributes {tile.compile}
+
+// -----
+
+// expected-error @below {{a marked function cannot take or return 'memref<8xi4>'; pass its bytes as i8}}
+func.func @nibbles(%a: memref<8xi4>) attributes {tile.compile} {
+  return
+}
