@@ -267,3 +267,21 @@ def test_torch_compile_runs_them_between_its_graphs():
         return square(tilegemm.scaled_matmul(y.char(), levels, one, one).float()) - 1
 
     assert torch.equal(torch.compile(model, backend="eager")(x), model(x))
+
+
+def test_a_bias_may_be_a_row():
+    a, b = integers(9, 64, dtype=FP8), integers(24, 64, dtype=FP8).T
+    bias = integers(1, 48, dtype="f4")[:, ::2]
+    result = tilegemm.scaled_matmul(
+        a, b, ones(1), ones(1), bias=bias, out_dtype="float32"
+    )
+    assert_same(result, exact(a, b) + bias, "f4")
+
+
+def test_weights_of_numpy():
+    levels, scales = ones(8, 64, dtype="i1"), ones(8, 2, dtype="f2")
+    packed = tilegemm.pack_weight(levels, scales, group_size=np.int64(32))
+    with pytest.raises(
+        TypeError, match="moves tensors of PyTorch, but words is a ndarray"
+    ):
+        packed.to("cpu")

@@ -32,9 +32,9 @@ def _read(name: str, source: int, operands: tuple[Any, ...], shape: str) -> Matr
 
 def _read_bias(source: int, operands: tuple[Any, ...], *shape: int) -> Matrix:
     bias = _tensors.read("bias", source, operands[source])
-    if bias.shape != shape:
+    if bias.shape not in (shape, (1, *shape)):
         raise ValueError(f"bias has shape {bias.shape}, but must have {shape}")
-    return Matrix.of(bias)
+    return Matrix(bias, shape, bias.strides[-len(shape) :])
 
 
 def _finish(

@@ -1,6 +1,7 @@
 """Integer weights in the layout that `tile.unpack` reads."""
 
 import functools
+import numbers
 import operator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -43,6 +44,9 @@ class PackedWeight:
 
     def to(self, device: object) -> "PackedWeight":
         """The same weights on another device of PyTorch."""
+        if not hasattr(self.words, "to"):
+            kind = type(self.words).__name__
+            raise TypeError(f"to() moves tensors of PyTorch, but words is a {kind}")
         moved = {
             name: array.to(device=device)
             for name in ("words", "scales", "zero_points")
@@ -55,9 +59,10 @@ def _count_words(depth: int, bits: int) -> int:
     return -(-depth * bits // (_WORD_BITS * _CHUNK_WORDS)) * _CHUNK_WORDS
 
 
-def _check_group_size(size: object, depth: int) -> int:
-    if not isinstance(size, int) or isinstance(size, bool):
-        raise TypeError(f"group_size must be an int, not {type(size).__name__}")
+def _check_group_size(given: object, depth: int) -> int:
+    if not isinstance(given, numbers.Integral) or isinstance(given, bool):
+        raise TypeError(f"group_size must be an int, not {type(given).__name__}")
+    size = int(given)
     if size != depth and (size <= 0 or size % _GROUP_MULTIPLE or depth % size):
         raise ValueError(
             f"a group has {size} levels, but must have all {depth} of a row, or a "

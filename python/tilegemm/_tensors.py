@@ -65,7 +65,7 @@ def read(name: str, source: int, array: Any) -> Tensor:
     if flags & _NEEDS_GRADIENT:
         raise ValueError(
             f"{name} requires a gradient, which this call would not record; "
-            "use tilegemm.torch, or torch.no_grad()"
+            "detach it, or use torch.no_grad()"
         )
     if flags & _NEGATED:
         raise ValueError(f"{name} is negated lazily; call resolve_neg() on it")

@@ -63,3 +63,19 @@ module attributes {tile.target = "sm_90a"} {
     return
   }
 }
+
+// -----
+
+module attributes {tile.target = "sm_90a"} {
+  func.func @shallow_scales(%a: memref<8x64xf8E4M3FN>, %b: memref<64x8xf8E4M3FN>, %d: memref<8x8xf32>,
+      %s: memref<8x4xf32>) {
+    // expected-error @below {{illegal schedule}}
+    // expected-note @below {{the block tile's K must divide the 16 elements that share a scale; a multiple of 32 suits every instruction}}
+    tile.gemm %a, %b outputs(%d : memref<8x8xf32>) scale_a(%s block [1, 16] : memref<8x4xf32>)
+        : memref<8x64xf8E4M3FN>, memref<64x8xf8E4M3FN> {
+    ^bb0(%sum: f32):
+      tile.yield %sum : f32
+    }
+    return
+  }
+}

@@ -66,6 +66,24 @@ static void loadAsByte(ImplicitLocOpBuilder &b, Value element) {
     use->set(narrow);
 }
 
+/// Gives `op` bytes for the elements that it puts into memory.
+static void storeAsBytes(Operation *op) {
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  for (OpOperand &element : op->getOpOperands())
+    if (isHeldInByte(element.get().getType()))
+      element.set(getBits(b, element.get(), b.getI8Type()));
+}
+
+/// For an op of the tensor or the memref dialect.
+static void accessElements(Operation *op) {
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  storeAsBytes(op);
+  for (Region &region : op->getRegions())
+    storeAsBytes(region.front().getTerminator());
+  for (Value result : op->getResults())
+    loadAsByte(b, result);
+}
+
 static void accessBytes(linalg::LinalgOp op) {
   // The body of a named op is fixed.
   if (!isa<linalg::GenericOp>(op)) {
@@ -81,14 +99,10 @@ static void accessBytes(linalg::LinalgOp op) {
         op->setDiscardableAttr(mark.getName(), mark.getValue());
   }
   ImplicitLocOpBuilder b(op.getLoc(), op);
-  for (OpOperand &operand : op->getOpOperands())
-    if (isNarrowArray(operand.get().getType()))
-      loadAsByte(b, op.getMatchingBlockArgument(&operand));
-  Operation *yield = op.getBlock()->getTerminator();
-  b.setInsertionPoint(yield);
-  for (OpOperand &result : yield->getOpOperands())
-    if (isHeldInByte(result.get().getType()))
-      result.set(getBits(b, result.get(), b.getI8Type()));
+  storeAsBytes(op);
+  for (Value element : op.getBlock()->getArguments())
+    loadAsByte(b, element);
+  storeAsBytes(op.getBlock()->getTerminator());
 }
 
 static void replaceArrays(ModuleOp module) {
@@ -172,24 +186,36 @@ static void expandWidening(Operation *op) {
                   isa<Float4E2M1FNType>(x.getType()) && type.isF32());
 }
 
+/// For the ops whose results do not depend on how wide their floats are.
+static void widenOperands(Operation *op) {
+  if (!isa<arith::FPToSIOp, arith::FPToUIOp, arith::CmpFOp>(op))
+    return;
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  for (OpOperand &x : op->getOpOperands())
+    if (isHeldInByte(x.get().getType()))
+      x.set(arith::ExtFOp::create(b, b.getF32Type(), x.get()));
+}
+
 void tilegemm::tile::holdNarrowTypesInBytes(ModuleOp module) {
   SmallVector<Operation *> users;
   module.walk([&](Operation *op) {
     auto func = dyn_cast<FunctionOpInterface>(op);
     if (llvm::any_of(op->getOperandTypes(), isNarrowArray) ||
+        llvm::any_of(op->getResultTypes(), isNarrowArray) ||
         (func && llvm::any_of(func.getArgumentTypes(), isNarrowArray)))
       users.push_back(op);
   });
   for (Operation *op : users) {
-    ImplicitLocOpBuilder b(op->getLoc(), op);
     if (auto linalgOp = dyn_cast<linalg::LinalgOp>(op))
       accessBytes(linalgOp);
-    else if (isa<tensor::ExtractOp>(op))
-      loadAsByte(b, op->getResult(0));
+    else if (isa_and_present<tensor::TensorDialect, memref::MemRefDialect>(
+                 op->getDialect()))
+      accessElements(op);
   }
   if (!users.empty())
     replaceArrays(module);
 
+  module.walk(widenOperands);
   SmallVector<Operation *> widenings;
   module.walk([&](Operation *op) {
     if (isa<arith::ExtFOp, arith::ScalingExtFOp>(op))

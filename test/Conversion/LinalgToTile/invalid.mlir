@@ -232,3 +232,11 @@ func.func @branches() {
 ^bb1:
   return
 }
+
+// -----
+
+func.func @other_scales(%x: tensor<8xf4E2M1FN>, %scales: tensor<8xf8E4M3FN>) -> tensor<8xf32> {
+  // expected-error @below {{'arith.scaling_extf' op is supported only in linalg, with a scale of f8E8M0FNU}}
+  %y = arith.scaling_extf %x, %scales : tensor<8xf4E2M1FN>, tensor<8xf8E4M3FN> to tensor<8xf32>
+  return %y : tensor<8xf32>
+}

@@ -57,6 +57,14 @@ def check_integers(cast: str, least: int) -> None:
     expect(found, [[level] * 256 for level in levels])
 
 
+def check_padding() -> None:
+    source = Path(__file__).parents[1] / "narrow-host-ops.mlir"
+    rows = [FP4[:13]] * 8
+    found = run([str(source), "--function=padded"], rows)
+    expect(found, [[*row, 2, 2, 2] for row in rows])
+
+
+check_padding()
 check_scaled(FP4, "f4E2M1FN")
 check_scaled(E4M3, "f8E4M3FN")
 check_integers("sitofp", -8)

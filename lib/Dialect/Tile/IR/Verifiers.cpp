@@ -31,6 +31,14 @@ bool isScalarArith(Operation *op) {
 }
 
 LogicalResult verifyComputable(Operation *op) {
+  // Such a cast stands for a load from memory, so its user is at fault.
+  if (isa<arith::BitcastOp>(op) && op->getResult(0).getType().isFloat() &&
+      !isElementType(op->getResult(0).getType()) && !op->use_empty() &&
+      failed(verifyComputable(*op->user_begin())))
+    return failure();
+  if (isa<arith::ScalingExtFOp>(op))
+    return op->emitOpError(
+        "is supported only in linalg, with a scale of f8E8M0FNU");
   for (ValueRange values :
        {ValueRange(op->getOperands()), ValueRange(op->getResults())})
     for (Type type : values.getTypes())
@@ -43,7 +51,7 @@ LogicalResult verifyComputable(Operation *op) {
   constexpr auto kNearest = arith::RoundingMode::to_nearest_even;
   if (truncation && truncation.getRoundingmode().value_or(kNearest) != kNearest)
     return op->emitOpError("can only round to nearest even in a kernel");
-  if (isa<arith::ScalingExtFOp, arith::ScalingTruncFOp>(op))
+  if (isa<arith::ScalingTruncFOp>(op))
     return op->emitOpError("is not supported in a kernel");
   return success();
 }

@@ -213,8 +213,11 @@ visitGroupedTiles(ImplicitLocOpBuilder &b, ForTilesOp tiles,
     if (llvm::Error error = checkGrouped(*schedule, *target))
       return tiles.emitError("illegal schedule: ")
              << toString(std::move(error));
-    if (schedule->split > 1 && !(sum = SharedSum::match(tiles)))
-      return failure();
+    if (schedule->split > 1) {
+      sum = SharedSum::match(tiles);
+      if (!sum)
+        return failure();
+    }
   }
   GroupPatch at = visitGroupedPatches(b, tiles, getSpans(tiles), sum,
                                       schedule ? schedule->split : 1);

@@ -131,9 +131,17 @@ static LogicalResult schedule(GemmOp gemm, const Settings &settings) {
   llvm::Expected<Variants> variants =
       (settings.batchInvariant ? chooseInvariantVariants
                                : chooseVariants)(given, problem, target);
-  if (!variants)
-    return emitError(gemm.getLoc(), "illegal schedule: ")
-           << toString(variants.takeError());
+  if (!variants) {
+    constexpr int64_t kDeepestInstruction = 32;
+    InFlightDiagnostic error = emitError(gemm.getLoc(), "illegal schedule: ")
+                               << toString(variants.takeError());
+    if (problem.scaleDepth % kDeepestInstruction != 0)
+      error.attachNote() << "the block tile's K must divide the "
+                         << problem.scaleDepth
+                         << " elements that share a scale; a multiple of "
+                         << kDeepestInstruction << " suits every instruction";
+    return error;
+  }
   if (takesTuning)
     addTunedVariants(gemm, *variants, settings.tuning, settings.tuningPath,
                      target);
