@@ -30,6 +30,7 @@ struct Operands {
   bool aKMajor = true, bKMajor = true;
 
   int64_t elementBytes() const { return tile::getElementBytes(a); }
+  bool operator==(const Operands &) const = default;
 };
 
 /// Whether `target` can multiply such operands with this kind of instruction.

@@ -49,8 +49,12 @@ struct Problem {
   struct Groups {
     int64_t count;
     int dim;
+
+    bool operator==(const Groups &) const = default;
   };
   std::optional<Groups> groups;
+
+  bool operator==(const Problem &) const = default;
 
   /// Whether threads add the product of each step to the total.
   bool hasPartialSums() const {

@@ -129,7 +129,8 @@ static void replaceArrays(ModuleOp module) {
 // Widening
 //===----------------------------------------------------------------------===//
 
-/// Any float of up to 32 bits, exactly, as an f32.
+/// Any float of up to 32 bits, exactly, as an f32. `arith-expand` would make
+/// the least E8M0 scale a zero, and takes twice the ops for an fp4.
 static Value widen(ImplicitLocOpBuilder &b, Value x) {
   if (!isHeldInByte(x.getType()))
     return resize(b, x, b.getF32Type());

@@ -43,6 +43,26 @@ struct Settings {
   StringRef tuningPath;
   TuningDatabase tuning;
 };
+
+/// A search takes tens of milliseconds, and a model repeats its layers.
+class Searches {
+public:
+  llvm::Expected<Variants> choose(ScheduleAttr given, const Problem &problem,
+                                  const Settings &settings) {
+    for (const auto &[fields, earlier, variants] : done)
+      if (fields == given && earlier == problem)
+        return variants;
+    llvm::Expected<Variants> variants =
+        (settings.batchInvariant ? chooseInvariantVariants : chooseVariants)(
+            given, problem, settings.target);
+    if (variants)
+      done.emplace_back(given, problem, *variants);
+    return variants;
+  }
+
+private:
+  std::vector<std::tuple<ScheduleAttr, Problem, Variants>> done;
+};
 } // namespace
 
 static FailureOr<Schedule> complete(Operation *op, ScheduleAttr given,
@@ -118,7 +138,8 @@ static void keepArithmeticInOrder(Operation *root) {
   });
 }
 
-static LogicalResult schedule(GemmOp gemm, const Settings &settings) {
+static LogicalResult schedule(GemmOp gemm, const Settings &settings,
+                              Searches &searches) {
   const Target &target = settings.target;
   ScheduleAttr given = merge(settings.fields, gemm.getScheduleAttr());
   bool takesTuning = isEmpty(given) && !settings.batchInvariant;
@@ -128,9 +149,7 @@ static LogicalResult schedule(GemmOp gemm, const Settings &settings) {
     turnGuesses(gemm, problem);
   given = merge(given, getImpliedFields(gemm));
 
-  llvm::Expected<Variants> variants =
-      (settings.batchInvariant ? chooseInvariantVariants
-                               : chooseVariants)(given, problem, target);
+  llvm::Expected<Variants> variants = searches.choose(given, problem, settings);
   if (!variants) {
     constexpr int64_t kDeepestInstruction = 32;
     InFlightDiagnostic error = emitError(gemm.getLoc(), "illegal schedule: ")
@@ -290,10 +309,11 @@ struct SelectSchedulePass
                                  "that could take it");
       return signalPassFailure();
     }
+    Searches searches;
     for (Operation *op : products) {
       auto launch = dyn_cast<LaunchOp>(op);
       if (failed(launch ? ::schedule(launch, findFirstMma(launch), settings)
-                        : ::schedule(cast<GemmOp>(op), settings)))
+                        : ::schedule(cast<GemmOp>(op), settings, searches)))
         signalPassFailure();
     }
   }
