@@ -249,7 +249,7 @@ def test_groups_combine_with_packed_weights(target):
 
 
 @pytest.mark.filterwarnings("error:Dynamo does not know")
-def test_torch_compile_runs_them_between_its_graphs():
+def test_torch_compile_breaks_its_graph_for_epilogues_and_programs():
     torch = pytest.importorskip("torch")
     x = torch.arange(8 * 32).reshape(8, 32).remainder(3).half()
     levels = torch.ones(16, 32, dtype=torch.int8)

@@ -21,12 +21,27 @@ _Planned = _native.Plan | Callable[..., Any]
 _SCALE_BLOCK = 128
 
 
-def _read(name: str, source: int, operands: tuple[Any, ...], shape: str) -> Matrix:
-    """An operand with a dimension for each name in `shape`."""
+def _run(
+    op: str, planner: Callable[..., _Planned], options: tuple[Any, ...], *operands: Any
+) -> Any:
+    """The options start with the result's type, the schedule and the epilogue."""
+    if not _torch_hook.is_watched(operands[0]):
+        return _torch_hook.choose_dispatch()(planner, options, *operands)
+    from tilegemm.torch import _inference
+
+    return _inference.call(op, planner, options, *operands)
+
+
+def check_rank(name: str, shape: tuple[int, ...], dims: str) -> None:
+    """`dims` has a letter for each dimension."""
+    if len(shape) != len(dims):
+        expected = ", ".join(dims) + "," * (len(dims) == 1)
+        raise ValueError(f"{name} has shape {shape}, but must be ({expected})")
+
+
+def _read(name: str, source: int, operands: tuple[Any, ...], dims: str) -> Matrix:
     tensor = _tensors.read(name, source, operands[source])
-    if len(tensor.shape) != len(shape):
-        expected = ", ".join(shape) + "," * (len(shape) == 1)
-        raise ValueError(f"{name} has shape {tensor.shape}, but must be ({expected})")
+    check_rank(name, tensor.shape, dims)
     return Matrix.of(tensor)
 
 
@@ -44,7 +59,6 @@ def _finish(
     options: tuple[Any, ...],
     first_capture: int,
 ) -> _Planned:
-    """The options start with the result's type, the schedule and the epilogue."""
     out_dtype, schedule, epilogue, *_ = options
     if epilogue:
         y = product.apply(epilogue, y, first_capture)
@@ -81,9 +95,8 @@ def scaled_matmul(
     """
     nodes, captures = (None, ()) if epilogue is None else _trace.record(epilogue)
     options = out_dtype, schedule, nodes, bool(use_fast_accum)
-    operands = a, b, scale_a, scale_b, bias
-    run = _torch_hook.choose_dispatch()
-    result: Array = run(_plan_scaled, options, *operands, *captures)
+    operands = a, b, scale_a, scale_b, bias, *captures
+    result: Array = _run("scaled_matmul", _plan_scaled, options, *operands)
     return result
 
 
@@ -165,9 +178,8 @@ def quantized_linear(
     nodes, captures = (None, ()) if epilogue is None else _trace.record(epilogue)
     fields = packed.levels, packed.in_features, packed.layout
     options = out_dtype, schedule, nodes, *fields
-    operands = x, packed.words, packed.scales, packed.zero_points, bias
-    run = _torch_hook.choose_dispatch()
-    result: Array = run(_plan_quantized, options, *operands, *captures)
+    operands = x, packed.words, packed.scales, packed.zero_points, bias, *captures
+    result: Array = _run("quantized_linear", _plan_quantized, options, *operands)
     return result
 
 
@@ -217,8 +229,8 @@ def grouped_matmul(
     """
     nodes, captures = (None, ()) if epilogue is None else _trace.record(epilogue)
     options = out_dtype, schedule, nodes
-    run = _torch_hook.choose_dispatch()
-    result: Array = run(_plan_grouped, options, a, b, offsets, bias, *captures)
+    operands = a, b, offsets, bias, *captures
+    result: Array = _run("grouped_matmul", _plan_grouped, options, *operands)
     return result
 
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 import torch
 import torch._dynamo
 
-from tilegemm.torch import _ops  # noqa: F401
+from tilegemm.torch import _inference, _ops  # noqa: F401
 
 __all__ = ["backend"]
 

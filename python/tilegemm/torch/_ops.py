@@ -108,16 +108,21 @@ def _describe_linear(
 _library = torch.library.Library("tilegemm", "FRAGMENT")
 
 
-def _define(schema: str, run: _Function, describe: _Function) -> object:
-    tags = [torch.Tag.pt2_compliant_tag, torch.Tag.flexible_layout]
-    op = getattr(torch.ops.tilegemm, _library.define(schema, tags=tags)).default
+def define(
+    schema: str,
+    run: _Function,
+    describe: _Function,
+    layout: torch.Tag = torch.Tag.flexible_layout,
+) -> _Function:
+    name = _library.define(schema, tags=[torch.Tag.pt2_compliant_tag, layout])
+    op: _Function = getattr(torch.ops.tilegemm, name).default
     _library.impl(op, run, "CompositeExplicitAutograd")
     torch.library.register_fake(op, describe, lib=_library)
     return op
 
 
 torch.library.register_autograd(
-    _define(
+    define(
         "matmul(Tensor a, Tensor b, ScalarType? out_dtype, Scalar alpha, "
         "str? schedule) -> Tensor",
         _run_matmul,
@@ -131,7 +136,7 @@ torch.library.register_autograd(
 # DTensor's cache tells calls apart only by the arguments from the first integer
 # or dtype on, so `out_dtype` must come before `activation`.
 torch.library.register_autograd(
-    _define(
+    define(
         "linear(Tensor x, Tensor weight, Tensor? bias, Tensor? residual, "
         "ScalarType? out_dtype, str? activation) -> Tensor",
         _run_linear,
