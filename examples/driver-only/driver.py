@@ -53,7 +53,10 @@ class Gpu:
     """The first GPU, with `image`, a cubin or PTX, loaded."""
 
     def __init__(self, image: bytes) -> None:
-        self._cuda = ctypes.CDLL("libcuda.so.1")
+        try:
+            self._cuda = ctypes.CDLL("libcuda.so.1")
+        except OSError as error:
+            raise SystemExit(f"error: no CUDA driver: {error}") from error
         self._call("cuInit", 0)
         device = self._get(c_int, "cuDeviceGet", 0)
         context = self._get(c_void_p, "cuDevicePrimaryCtxRetain", device)

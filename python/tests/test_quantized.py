@@ -132,9 +132,9 @@ def test_every_level_is_widened_exactly(bits, kind, dtype):
 @pytest.mark.parametrize(
     ("change", "error", "message"),
     [
-        ({"group_size": 48}, ValueError, "48 levels, but must have all 128 of a row"),
-        ({"group_size": 96}, ValueError, "a multiple of 32 that divides that"),
-        ({"group_size": 0}, ValueError, "a group has 0 levels"),
+        ({"group_size": 48}, ValueError, "is 48, but must be K, which is 128"),
+        ({"group_size": 96}, ValueError, "a multiple of 32 that divides it"),
+        ({"group_size": 0}, ValueError, "group_size is 0, but"),
         ({"group_size": 32}, ValueError, r"\(8, 2\), but must have \(8, 4\)"),
         ({"group_size": "64"}, TypeError, "group_size must be an int"),
         ({"scales": ones(8, 3, dtype="f2")}, ValueError, "3 groups do not divide K"),
@@ -175,7 +175,7 @@ def test_weights_of_another_layout(change, message):
 
 def test_activations_must_suit_the_weights():
     packed = tilegemm.pack_weight(ones(8, 128, dtype="i1"), ones(8, dtype="f2"))
-    with pytest.raises(TypeError, match="packed has type float16, but x has float32"):
+    with pytest.raises(TypeError, match=r"float32, but .* packed.scales, .* float16"):
         tilegemm.quantized_linear(ones(1, 128), packed)
     with pytest.raises(ValueError, match=r"shapes are \(1, 120\) and \(8, 128\)"):
         tilegemm.quantized_linear(ones(1, 120, dtype="f2"), packed)

@@ -1,5 +1,7 @@
 """The quantised and grouped products under torch.compile, export and fake tensors."""
 
+import contextlib
+
 import pytest
 
 pytest.importorskip("torch")
@@ -127,3 +129,42 @@ def test_a_compiled_call_has_the_same_errors(change, error, message):
     for function in (model, torch.compile(model, backend="aot_eager")):
         with pytest.raises(error, match=message):
             function(a)
+
+
+class Layer(torch.nn.Module):
+    def __init__(self, bias, epilogue):
+        super().__init__()
+        self.packed, self.bias, self.epilogue = Experts().packed, bias, epilogue
+
+    def forward(self, x):
+        return tilegemm.quantized_linear(
+            x, self.packed, self.bias, epilogue=self.epilogue
+        )
+
+
+@pytest.mark.parametrize(
+    ("bias", "epilogue", "reason"),
+    [
+        (torch.nn.Parameter(integers(32)), None, "bias requires a gradient"),
+        (None, lambda y: y.relu(), "cannot hold the epilogue of quantized_linear"),
+    ],
+)
+def test_a_whole_graph_is_refused_with_the_reason(bias, epilogue, reason):
+    layer, x = Layer(bias, epilogue), integers(4, 64)
+    with pytest.raises(ValueError, match=reason):
+        torch.export.export(layer, (x,))
+    torch.compiler.reset()
+    with pytest.raises(torch._dynamo.exc.Unsupported, match=reason):
+        torch.compile(layer, backend="aot_eager", fullgraph=True)(x)
+
+
+def test_a_forgotten_transposition_is_not_blamed_on_the_scales():
+    for mode in (contextlib.nullcontext(), FakeTensorMode()):
+        with mode, pytest.raises(ValueError, match="a and b cannot be multiplied"):
+            a, w = (torch.ones(rows, 32, dtype=torch.int8) for rows in (8, 16))
+            tilegemm.scaled_matmul(a, w, torch.ones(8, 1), torch.ones(1, 16))
+
+
+def test_packed_weights_keep_their_type():
+    with pytest.raises(TypeError, match="takes a device"):
+        Experts().packed.to(torch.bfloat16)

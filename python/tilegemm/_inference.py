@@ -39,6 +39,11 @@ def check_rank(name: str, shape: tuple[int, ...], dims: str) -> None:
         raise ValueError(f"{name} has shape {shape}, but must be ({expected})")
 
 
+def check_depth(a: tuple[int, ...], b: tuple[int, ...]) -> None:
+    if a[-1] != b[-2]:
+        raise ValueError(f"a and b cannot be multiplied: their shapes are {a} and {b}")
+
+
 def _read(name: str, source: int, operands: tuple[Any, ...], dims: str) -> Matrix:
     tensor = _tensors.read(name, source, operands[source])
     check_rank(name, tensor.shape, dims)
@@ -133,6 +138,8 @@ def _place_scales(
 def _plan_scaled(options: tuple[Any, ...], operands: tuple[Any, ...]) -> _Planned:
     out_dtype, *others, is_fast = options
     a, b = _read("a", 0, operands, "MK"), _read("b", 1, operands, "KN")
+    # Or else a B that lacks its transposition would be blamed on its scales.
+    check_depth(a.shape, b.shape)
     if a.tensor.dtype.bits != 8:
         raise TypeError(f"a has type {a.tensor.dtype}, but must be fp8, int8 or uint8")
     dtype = _dtypes.parse("out_dtype", "bfloat16" if out_dtype is None else out_dtype)
@@ -188,6 +195,11 @@ def _plan_quantized(options: tuple[Any, ...], operands: tuple[Any, ...]) -> _Pla
     x = Matrix.of(_tensors.read("x", 0, operands[0]))
     packing = _packing.describe(operands[1:4], 1, levels, depth, layout)
     columns = packing.words.shape[1]
+    if x.tensor.dtype is not packing.scales.tensor.dtype:
+        raise TypeError(
+            f"x has type {x.tensor.dtype}, but must have that of packed.scales, "
+            f"which is {packing.scales.tensor.dtype}"
+        )
     # What the prologue gives.
     weight = replace(packing.scales.tensor, name="packed", shape=(columns, depth))
     product = Product(
@@ -219,8 +231,8 @@ def grouped_matmul(
     Args:
         a: Of shape (M, K).
         b: Of shape (G, K, N).
-        offsets: Of shape (G,) and int32. Only the GPU reads them. Each is taken
-            to be at least the one before it, and at most M.
+        offsets: Of shape (G,) and int32. Only the GPU reads them. Each is clamped
+            between the one before it and M.
         bias: Of shape (G, N).
         out_dtype: By default what `matmul` would give.
         schedule: Fields of a schedule, such as "block = [128, 192, 64]".

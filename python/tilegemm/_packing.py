@@ -47,6 +47,8 @@ class PackedWeight:
         if not hasattr(self.words, "to"):
             kind = type(self.words).__name__
             raise TypeError(f"to() moves tensors of PyTorch, but words is a {kind}")
+        if type(device).__name__ == "dtype":
+            raise TypeError("to() takes a device; for another type, pack again")
         moved = {
             name: array.to(device=device)
             for name in ("words", "scales", "zero_points")
@@ -65,8 +67,8 @@ def _check_group_size(given: object, depth: int) -> int:
     size = int(given)
     if size != depth and (size <= 0 or size % _GROUP_MULTIPLE or depth % size):
         raise ValueError(
-            f"a group has {size} levels, but must have all {depth} of a row, or a "
-            f"multiple of {_GROUP_MULTIPLE} that divides that"
+            f"group_size is {size}, but must be K, which is {depth}, or a multiple "
+            f"of {_GROUP_MULTIPLE} that divides it"
         )
     return size
 

@@ -10,6 +10,10 @@ from tilegemm._dtypes import DType
 from tilegemm._frameworks import Framework
 
 _READ_ONLY, _NEEDS_GRADIENT, _NEGATED = 1, 2, 4
+NO_GRADIENT = (
+    "requires a gradient, which this call would not record; "
+    "detach it, or use torch.no_grad()"
+)
 _HOST_DEVICE_TYPES, _GPU_DEVICE_TYPES = (1, 3), (2, 13)
 
 
@@ -63,10 +67,7 @@ def read(name: str, source: int, array: Any) -> Tensor:
     if kind not in _HOST_DEVICE_TYPES + _GPU_DEVICE_TYPES:
         raise ValueError(f"{name} is neither on the CPU nor on an NVIDIA GPU")
     if flags & _NEEDS_GRADIENT:
-        raise ValueError(
-            f"{name} requires a gradient, which this call would not record; "
-            "detach it, or use torch.no_grad()"
-        )
+        raise ValueError(f"{name} {NO_GRADIENT}")
     if flags & _NEGATED:
         raise ValueError(f"{name} is negated lazily; call resolve_neg() on it")
     return Tensor(

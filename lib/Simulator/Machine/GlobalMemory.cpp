@@ -75,9 +75,7 @@ GlobalMemory::GlobalMemory(llvm::ArrayRef<TileGemmRegion> tensors) {
     if (!llvm::is_contained(sizes, 0))
       regions.emplace_back(tensor);
   }
-  llvm::stable_sort(regions, [](const Region &a, const Region &b) {
-    return a.start < b.start;
-  });
+  std::ranges::sort(regions, {}, &Region::start);
   uint64_t reach = 0;
   for (Region &region : regions)
     region.reach = reach = std::max(reach, region.start + region.extent);

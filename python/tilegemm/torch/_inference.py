@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from tilegemm import _dtypes, _inference, _torch_hook
+from tilegemm import _dtypes, _inference, _tensors, _torch_hook
 from tilegemm._native import dispatch
 from tilegemm.torch._ops import define, result_dtype
 
@@ -69,6 +69,7 @@ def _describe_scaled(
 ) -> Tensor:
     _inference.check_rank("a", tuple(a.shape), "MK")
     _inference.check_rank("b", tuple(b.shape), "KN")
+    _inference.check_depth(tuple(a.shape), tuple(b.shape))
     return a.new_empty((a.shape[0], b.shape[1]), dtype=out_dtype or torch.bfloat16)
 
 
@@ -95,6 +96,7 @@ def _describe_grouped(
 ) -> Tensor:
     _inference.check_rank("a", tuple(a.shape), "MK")
     _inference.check_rank("b", tuple(b.shape), "GKN")
+    _inference.check_depth(tuple(a.shape), tuple(b.shape))
     dtype = out_dtype or result_dtype(a.dtype)
     return a.new_empty((a.shape[0], b.shape[2]), dtype=dtype)
 
@@ -126,8 +128,15 @@ _OPS = {
         _LAYOUT,
     ),
 }
-#: How many operands come before those that may be None.
-_REQUIRED = {"scaled_matmul": 4, "quantized_linear": 3, "grouped_matmul": 3}
+#: The names of each op's operands, and how many come before those that may be None.
+_OPERANDS = {
+    "scaled_matmul": (("a", "b", "scale_a", "scale_b", "bias"), 4),
+    "quantized_linear": (
+        ("x", "packed.words", "packed.scales", "packed.zero_points", "bias"),
+        3,
+    ),
+    "grouped_matmul": (("a", "b", "offsets", "bias"), 3),
+}
 
 
 def call(
@@ -135,22 +144,30 @@ def call(
 ) -> Any:
     """As `dispatch`, but through the op `name` if that can take the call.
 
-    An op cannot hold an epilogue. For operands that it cannot take, the planner
-    has the better error.
+    For operands that it cannot take, the planner has the better error.
     """
     out_dtype, schedule, epilogue, *others = options
-    is_plain = not epilogue and isinstance(schedule, str | None)
-    if not (is_plain and _suit_an_op(operands, _REQUIRED[name])):
+    names, required = _OPERANDS[name]
+    for label, operand in zip(names, operands, strict=False):
+        if getattr(operand, "requires_grad", False) and torch.is_grad_enabled():
+            _leave_graph(f"{label} {_tensors.NO_GRADIENT}")
+            return _torch_hook.choose_dispatch()(planner, options, *operands)
+    if epilogue:
+        _leave_graph(f"a graph cannot hold the epilogue of {name}; apply it afterwards")
+    are_tensors = all(
+        isinstance(operand, Tensor) or (operand is None and number >= required)
+        for number, operand in enumerate(operands)
+    )
+    if epilogue or not (are_tensors and isinstance(schedule, str | None)):
         return _torch_hook.choose_dispatch()(planner, options, *operands)
     if not isinstance(out_dtype, torch.dtype | None):
         out_dtype = getattr(torch, _dtypes.parse("out_dtype", out_dtype).name)
     return _OPS[name](*operands, out_dtype, schedule, *others)
 
 
-def _suit_an_op(operands: tuple[object, ...], required: int) -> bool:
-    return all(
-        isinstance(operand, Tensor)
-        and not (operand.requires_grad and torch.is_grad_enabled())
-        for number, operand in enumerate(operands)
-        if number < required or operand is not None
-    )
+def _leave_graph(reason: str) -> None:
+    """Tells a tracer that needs a whole graph why it gets none."""
+    if torch.compiler.is_dynamo_compiling():
+        torch._dynamo.graph_break(msg=reason)
+    elif torch.compiler.is_exporting():
+        raise ValueError(reason)
