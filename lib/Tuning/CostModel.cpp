@@ -3,6 +3,7 @@
 #include "Tuning/CostModel.h"
 
 #include "Dialect/Tile/IR/Utils.h"
+#include "Target/Resources.h"
 #include "Tuning/DefaultSchedule.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -106,6 +107,32 @@ static double getStoredShare(const Problem &problem, int side) {
   return packing == 1 ? 1
                       : sizeof(int32_t) /
                             real(packing * problem.operands.elementBytes());
+}
+
+static int64_t countStageBytes(const Schedule &s, const Problem &problem) {
+  double lines = real(s.block[0]) * getStoredShare(problem, 0) +
+                 real(s.block[1] * problem.accumulators);
+  return std::llround(lines * countLinesPerStep(s, problem) * kLineBytes);
+}
+
+/// The blocks that an SM holds at a time.
+static int64_t countResidentBlocks(const Schedule &s, const Problem &problem,
+                                   const Target &target) {
+  // Several warpgroups divide all registers among themselves and the producer.
+  if (s.getMmaThreads() * s.getTeams() > kWarpgroupThreads)
+    return 1;
+  constexpr int64_t kDriverBytes = 1024, kOtherRegisters = 64;
+  int64_t sums = s.block[0] * s.block[1] * problem.accumulators;
+  // About a tile of sums for staging, and another where a cluster joins them.
+  int64_t buffers = getClusterDepth(s, target) > 1 ? 2 : 1;
+  int64_t bytes = kDriverBytes + s.stages * countStageBytes(s, problem) +
+                  buffers * sums * int64_t{sizeof(float)};
+  // The producer's warpgroup gets as many as the consumer's.
+  int64_t registers = 2 * (sums * (problem.hasPartialSums() ? 2 : 1) +
+                           kOtherRegisters * kWarpgroupThreads);
+  return std::max<int64_t>(std::min((target.sharedBytes + kDriverBytes) / bytes,
+                                    kRegistersPerSM / registers),
+                           1);
 }
 
 static int64_t countUsableSMs(int64_t cluster, const Target &target) {
@@ -283,6 +310,7 @@ Cost Model::estimate() const {
   Cost cost;
   cost.waves = waves;
   cost.busyMultiprocessors = busy;
+  cost.residentBlocks = countResidentBlocks(s, problem, target);
   cost.loop =
       steps * estimateStep(kMissingTogether * countOwn(missing[0] / tiles[0],
                                                        missing[1] / tiles[1]));
@@ -304,8 +332,10 @@ Cost Model::estimate() const {
       first * steps * estimateStep(countOwn(atEdge(0), atEdge(1))) +
       (waves - first) * perTile;
   double ahead = real(s.stages - 1) * countLinesPerStep(s, problem);
+  // Blocks on one SM share its tensor cores, but wait for memory together.
+  double rounds = std::min(waves, std::ceil(waves / real(cost.residentBlocks)));
   double waiting = overlap(
-      kStepOverlap, {cost.memory, waves * steps * kMemoryLatency / ahead});
+      kStepOverlap, {cost.memory, rounds * steps * kMemoryLatency / ahead});
 
   double start = kLaunch + kFirstLine * real(s.block[0] +
                                              s.block[1] * problem.accumulators);
@@ -335,12 +365,9 @@ static Schedule assumeTheBest(Schedule s, const Problem &problem,
                               const Target &target) {
   if (s.stages != 0)
     return s;
-  double lines = real(s.block[0]) * getStoredShare(problem, 0) +
-                 real(s.block[1] * problem.accumulators);
-  int64_t bytes =
-      std::llround(lines * countLinesPerStep(s, problem) * kLineBytes);
-  s.stages = std::clamp<int64_t>(target.sharedBytes / bytes, 2,
-                                 getMostStages(s, problem));
+  s.stages =
+      std::clamp<int64_t>(target.sharedBytes / countStageBytes(s, problem), 2,
+                          getMostStages(s, problem));
   s.epilogue = {s.block[0], s.block[1] <= kWgmmaRows
                                 ? s.block[1]
                                 : std::gcd(s.block[1], kWgmmaRows)};
@@ -358,7 +385,7 @@ Cost tilegemm::estimateCost(const Schedule &schedule, const Problem &given,
 std::string Cost::describe() const {
   return llvm::formatv("{0:f1} us: {1:f1} waves on {2:f0} SMs, each with "
                        "{3:f1} us along K and {4:f1} us of epilogue; memory "
-                       "alone takes {5:f1} us",
+                       "alone takes {5:f1} us; an SM holds {6} at a time",
                        total, waves, busyMultiprocessors, loop, epilogue,
-                       memory);
+                       memory, residentBlocks);
 }

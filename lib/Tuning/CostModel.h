@@ -3,7 +3,7 @@
 // Blocks work in waves. A step along K takes as long as the slowest of the
 // tensor cores, the loads into an SM and those from L2. An epilogue follows
 // each tile, unless another team multiplies meanwhile. Device memory bounds the
-// whole.
+// whole, and its latency less so where an SM holds several blocks.
 //
 //===----------------------------------------------------------------------===//
 
@@ -17,6 +17,8 @@ namespace tilegemm {
 /// Times are in microseconds.
 struct Cost {
   double waves = 0, busyMultiprocessors = 0;
+  /// On one SM.
+  int64_t residentBlocks = 1;
   /// Of one tile.
   double loop = 0, epilogue = 0;
   /// What the bytes of the matrices alone would take.

@@ -88,6 +88,8 @@ int Search::countDoubts(const Schedule &s, const Problem &sizes,
   doubts += cluster > 2 && filled > 0.8;
   // Blocks on just over half of the SMs do not get memory's full bandwidth.
   doubts += cluster <= 2 && cost.waves == 1 && filled > 0.5 && filled < 0.72;
+  // Where only some SMs hold two parts of a sum, all others wait for those.
+  doubts += 3 * (s.split > 1 && cost.waves > 1 && cost.residentBlocks > 1);
   // A second team gains nothing here, and keeps the next kernel's blocks out.
   doubts += 3 * (s.getTeams() > 1 && cost.waves == 1 && s.block[1] <= 64);
   // Small tiles need L2 to serve them together, but over time they drift apart.
