@@ -1,7 +1,7 @@
 # libtilegemm.so: the compiler, the simulator and the tools, with LLVM and MLIR
 # linked in. Beside our runtime it needs only the C and C++ libraries.
 
-add_library(TileGemm SHARED Compile.cpp Opt.cpp Run.cpp)
+add_library(TileGemm SHARED Compile.cpp Opt.cpp Run.cpp RunInputs.cpp RunOptions.cpp)
 target_precompile_headers(TileGemm REUSE_FROM TileGemmPrecompiled)
 target_link_libraries(TileGemm PRIVATE
   TileGemmAutotuner TileGemmCAPIObjects TileGemmPipeline TileGemmExecution TileGemmExport

@@ -20,6 +20,7 @@
 #include "Pipeline/Compiler.h"
 #include "Pipeline/Input.h"
 #include "Pipeline/Stages.h"
+#include "Tools/RunInputs.h"
 #include "Tools/RunOptions.h"
 #include "Tools/Tools.h"
 #include "mlir/Parser/Parser.h"
@@ -81,9 +82,6 @@ private:
   Error prepareReference();
   Error execute();
 
-  Error readInput(size_t index);
-  Expected<Placement> placeArgument(size_t index) const;
-  bool isOpen(size_t index) const;
   Error openSimulator(StringRef reason);
   CompileOptions getCompileOptions() const;
   OwningOpRef<ModuleOp> cloneFunction() const;
@@ -104,7 +102,8 @@ private:
   Signature signature;
   /// The specification for the CPU, if it is needed.
   std::optional<LoopProgram> loops;
-  std::vector<TensorSpec> inputs, outputs;
+  RunInputs inputs;
+  std::vector<TensorSpec> outputs;
   std::vector<Placement> arguments;
   /// The tensor that each --output stands for.
   std::vector<size_t> outputTensors;
@@ -126,45 +125,8 @@ private:
 //===----------------------------------------------------------------------===//
 
 Error Launcher::checkFlags() {
-  auto isGiven = [](const cl::Option &flag) {
-    return flag.getNumOccurrences() > 0;
-  };
-  if (isGiven(options.file) == isGiven(options.shape))
-    return makeError("give either a file or --shape=MxNxK");
-  std::pair<const cl::Option &, const cl::Option &> needs[] = {
-      {options.dtype, options.shape},
-      {options.outDtype, options.shape},
-      {options.layout, options.shape},
-      {options.dynamic, options.shape},
-      {options.reference, options.check},
-      {options.benchRounds, options.bench},
-      {options.benchMilliseconds, options.bench},
-      {options.tuneSeconds, options.tune},
-      {options.progress, options.tune}};
-  for (auto [flag, needed] : needs)
-    if (isGiven(flag) && !isGiven(needed))
-      return makeError("--{0} needs --{1}", flag.ArgStr, needed.ArgStr);
-  std::reference_wrapper<const cl::Option> untunable[] = {
-      options.schedules, options.skip, options.batchInvariant};
-  for (const cl::Option &flag : untunable)
-    if (options.tune && isGiven(flag))
-      return makeError("--tune does not go with --{0}", flag.ArgStr);
-
-  if (!(options.tuneSeconds > 0 && options.tuneSeconds <= 86400))
-    return makeError("--tune-seconds must be above 0, and at most 86400");
-  if (options.benchRounds < 1 || options.benchRounds > 100000)
-    return makeError("--bench-rounds must be between 1 and 100000");
-  if (!(options.benchMilliseconds >= 0.01 &&
-        options.benchMilliseconds <= 10000))
-    return makeError("--bench-ms must be between 0.01 and 10000");
-  if (options.simMultiprocessors < 1 || options.simMultiprocessors > 256)
-    return makeError("--sim-sms must be between 1 and 256");
-  if (options.bench && options.data == DataKind::Integers)
-    return makeError(
-        "--bench needs normal data, since simpler data runs faster");
-  if (options.schedules.size() > 1 && !options.bench && !options.check)
-    return makeError("several --schedule flags need --check or --bench");
-
+  if (Error error = options.validate())
+    return error;
   for (const std::string &text : options.outputs) {
     if (Error error = parseTensorSpec(text).moveInto(outputs.emplace_back()))
       return makeError("--output: {0}", toString(std::move(error)));
@@ -234,69 +196,20 @@ Error Launcher::readReference() {
   return Error::success();
 }
 
-/// Whether the argument has sizes, or is an index, that nobody gave.
-bool Launcher::isOpen(size_t index) const {
-  const exec::TensorType &type = signature.arguments[index];
-  if (type.scalar)
-    return !inputs[index].scalar;
-  return !problem && !inputs[index].shape &&
-         llvm::is_contained(type.shape, TILEGEMM_DYNAMIC);
-}
-
-Expected<Placement> Launcher::placeArgument(size_t index) const {
-  const exec::TensorType &type = signature.arguments[index];
-  if (type.scalar && !inputs[index].scalar)
-    return makeError("argument {0} is an index; give it with --input", index);
-  // --dynamic changes how the problem is compiled, and not its sizes.
-  Expected<Placement> placement = place(
-      problem ? exec::TensorType{type.element, problem->operandShapes[index]}
-              : type,
-      inputs[index]);
-  if (!placement)
-    return makeError("argument {0} {1}", index,
-                     toString(placement.takeError()));
-  return placement;
-}
-
-Error Launcher::readInput(size_t index) {
-  const exec::TensorType &type = signature.arguments[index];
-  StringRef text =
-      index < options.inputs.size() ? StringRef(options.inputs[index]) : "";
-  auto blame = [&](Error error) {
-    return makeError("--input for argument {0}: {1}", index,
-                     toString(std::move(error)));
-  };
-  TensorSpec &spec = inputs.emplace_back();
-  std::optional<HostTensor> &given = setup.givenInputs.emplace_back();
-  if (type.scalar && text.empty()) {
-    if (type.scalar != ScalarKind::Index)
-      spec.scalar = drawScalar(type, options.seed, index);
-    return Error::success();
-  }
-  if (type.scalar) {
-    Error error = readScalar(type, text).moveInto(spec.scalar);
-    return error ? blame(std::move(error)) : Error::success();
-  }
-
-  if (Error error = parseTensorSpec(text).moveInto(spec))
-    return blame(std::move(error));
-  if (!spec.path.empty()) {
-    if (Error error =
-            readNpy(spec.path, type.element, type.narrow).moveInto(given))
-      return error;
-    spec.shape = Shape(given->getShape());
-  }
-  return isOpen(index) ? Error::success() : placeArgument(index).takeError();
-}
-
 Error Launcher::readInputs() {
   if (options.inputs.size() > signature.arguments.size())
     return makeError(
         "'{0}' takes {1} arguments, but there are {2} --input flags",
         function.getName(), signature.arguments.size(), options.inputs.size());
-  for (size_t index = 0; index < signature.arguments.size(); ++index)
-    if (Error error = readInput(index))
-      return error;
+  std::vector<exec::TensorType> types = signature.arguments;
+  // --dynamic changes how the problem is compiled, and not its sizes.
+  if (problem)
+    for (auto [type, shape] : llvm::zip_equal(types, problem->operandShapes))
+      type = {type.element, shape};
+  if (Error error =
+          RunInputs::read(types, options.inputs, options.seed).moveInto(inputs))
+    return error;
+  setup.givenInputs = inputs.takeContents();
   return Error::success();
 }
 
@@ -381,9 +294,8 @@ Error Launcher::tune() {
   if (!options.tune)
     return Error::success();
   std::vector<Placement> given;
-  for (size_t index : llvm::seq(inputs.size()))
-    if (Error error = placeArgument(index).moveInto(given.emplace_back()))
-      return error;
+  if (Error error = inputs.placeAll().moveInto(given))
+    return error;
   OwningOpRef<ModuleOp> copy = cloneFunction();
   PassManager passes(&context);
   buildGemmToProblemPipeline(passes, getCompileOptions());
@@ -463,9 +375,6 @@ Error Launcher::compile() {
 
 /// This follows the compiler, whose errors say more about a bad function.
 Error Launcher::compileLoops() {
-  auto indices = llvm::seq(inputs.size());
-  bool hasOpenSizes =
-      llvm::any_of(indices, [&](size_t i) { return isOpen(i); });
   bool hasDynamicSizes = llvm::any_of(signature.arguments, [](auto &type) {
     return llvm::is_contained(type.shape, TILEGEMM_DYNAMIC);
   });
@@ -474,23 +383,20 @@ Error Launcher::compileLoops() {
                     (hasDynamicSizes ||
                      !llvm::hasSingleElement(module->getOps<func::FuncOp>()));
   if (isLowered(specification) ||
-      !(hasOpenSizes || (!setup.form && (options.check || needsCount))))
+      !(inputs.hasOpenSizes() ||
+        (!setup.form && (options.check || needsCount))))
     return Error::success();
   return compileLoopProgram(specification).moveInto(loops);
 }
 
 Error Launcher::placeArguments() {
-  auto indices = llvm::seq(inputs.size());
-  if (loops && llvm::any_of(indices, [&](size_t i) { return isOpen(i); })) {
-    if (Error error = chooseSizes(*loops, inputs).moveInto(arguments))
-      return error;
-  } else {
-    for (size_t index : indices)
-      if (Error error = placeArgument(index).moveInto(arguments.emplace_back()))
-        return error;
-  }
+  Expected<std::vector<Placement>> placed =
+      loops && inputs.hasOpenSizes() ? chooseSizes(*loops, inputs.getSpecs())
+                                     : inputs.placeAll();
+  if (Error error = std::move(placed).moveInto(arguments))
+    return error;
   for (auto [index, argument] : llvm::enumerate(arguments))
-    if (argument.scalar || isOpen(index))
+    if (argument.scalar || inputs.isOpen(index))
       os << "input: argument " << index << ": "
          << (argument.scalar ? formatScalar(argument)
                              : formatShape(argument.shape))

@@ -10,6 +10,7 @@
 #include "Execution/RandomData.h"
 #include "Simulator/Simulator.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Error.h"
 
 namespace tilegemm {
 
@@ -18,6 +19,9 @@ namespace cl = llvm::cl;
 enum class DeviceChoice { Auto, Cuda, Simulator };
 
 struct RunOptions {
+  /// Refuses values out of range, and flags that do not go together.
+  llvm::Error validate() const;
+
   cl::OptionCategory problemFlags{"What to run"};
   cl::opt<std::string> file{cl::Positional, cl::desc("[input.mlir]"),
                             cl::cat(problemFlags)};
