@@ -361,6 +361,24 @@ static void addOperandBuffers(SmallVector<SharedAllocation> &allocations,
     }
 }
 
+/// Adds the buffer in which threads exchange the levels of a packed factor, if
+/// the instruction does not want them in the pairs that their words hold.
+static void addLevelBuffer(SmallVector<SharedAllocation> &allocations, int side,
+                           const Schedule &s, const Problem &problem,
+                           const Instruction &instruction) {
+  int64_t packing = problem.getPacking(side);
+  if (packing == 1 || !takesRegisters(s.mma, side))
+    return;
+  int kDim = 1 - side;
+  Fragment levels =
+      instruction.operand(side, s.block, s.getWarpGrid(), s.blockK);
+  // A level is unpacked to f16 or bf16.
+  Type half = Float16Type::get(problem.operands.a.getContext());
+  if (!packFragment(levels, kDim, packing))
+    allocations.push_back(SharedAllocation::buffers(
+        getStagingBuffer(levels.shape(), half, kDim), 1));
+}
+
 /// Adds what the parts of a sum meet in. Each block that finishes a `share`
 /// receives it from all the others of its `depth`.
 static void addJoinBuffers(SmallVector<SharedAllocation> &allocations,
@@ -404,8 +422,10 @@ static int64_t getSharedBytes(const Schedule &s, const Problem &problem,
                               const Target &target, const Operands &operands,
                               const Instruction &instruction) {
   SmallVector<SharedAllocation> allocations;
-  for (int side : {0, 1})
+  for (int side : {0, 1}) {
     addOperandBuffers(allocations, side, s, problem, operands, instruction);
+    addLevelBuffer(allocations, side, s, problem, instruction);
+  }
   if (s.copy == CopyKind::Tma)
     allocations.push_back(SharedAllocation::mbarriers(2 * s.stages));
   int64_t depth = getClusterDepth(s, target);
