@@ -289,14 +289,14 @@ int64_t tilegemmAbiReadFlag(TileGemmCall *call, int32_t index) {
 //===----------------------------------------------------------------------===//
 
 /// How well `tensor` explains `view`: by being it, by starting where it starts,
-/// by holding its first element, or not at all.
+/// by holding its first element, or not at all. The same type breaks a tie.
 static int rateHolder(const TileGemmView *tensor, const TileGemmView *view) {
   if (isSameView(tensor, view))
-    return 3;
+    return 5;
   TileGemmView first = {.data = view->data, .type = view->type};
   if (!viewsOverlap(tensor, &first))
     return 0;
-  return tensor->data == view->data ? 2 : 1;
+  return (tensor->data == view->data ? 3 : 1) + (tensor->type == view->type);
 }
 
 /// A buffer that is passed twice explains a view equally well both times.

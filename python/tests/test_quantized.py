@@ -285,3 +285,19 @@ def test_weights_of_numpy():
         TypeError, match="moves tensors of PyTorch, but words is a ndarray"
     ):
         packed.to("cpu")
+
+
+def test_offsets_inside_the_result_are_told_from_it():
+    program = tilegemm.compile("""
+      func.func @f(%a: memref<8x32xf16>, %b: memref<3x32x8xf16>, %d: memref<8x8xf32>,
+                   %ends: memref<3xi32>) {
+        tile.gemm %a, %b outputs(%d : memref<8x8xf32>) groups(%ends : memref<3xi32>)
+            : memref<8x32xf16>, memref<3x32x8xf16> {
+        ^bb0(%sum: f32):
+          tile.yield %sum : f32
+        }
+        return
+      }""")
+    d = np.zeros((8, 8), np.float32)
+    with pytest.raises(ValueError, match="2 is written, but overlaps argument 3"):
+        program(integers(8, 32), integers(3, 32, 8), d, d.view(np.int32)[0, :3])
