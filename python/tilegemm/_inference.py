@@ -26,9 +26,10 @@ def _run(
 ) -> Any:
     """The options start with the result's type, the schedule and the epilogue."""
     if not _torch_hook.is_watched(operands[0]):
-        return _torch_hook.choose_dispatch()(planner, options, *operands)
+        return _native.dispatch(planner, options, *operands)
     from tilegemm.torch import _inference
 
+    _torch_hook.check_supported(operands)
     return _inference.call(op, planner, options, *operands)
 
 

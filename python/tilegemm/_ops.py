@@ -158,5 +158,6 @@ def _dispatch_in_torch(planner: object, options: Any, /, *operands: Any) -> Any:
     """As `dispatch`, but where PyTorch can see the call."""
     from tilegemm.torch import _calls
 
+    _torch_hook.check_supported(operands)
     call = _calls.matmul if planner is _plan_matmul else _calls.linear
     return call(options, *operands)

@@ -5,14 +5,14 @@ but autograd, autocast, tracers and DTensor would never learn of it.
 """
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from tilegemm import _native
 
 
 def is_watched(first: object) -> bool:
-    """Whether PyTorch is tracing or autocasting. Every call pays for this."""
+    """Whether a mode of PyTorch's is on. Every call pays for this."""
     torch = sys.modules.get("torch")
     return (
         torch is not None
@@ -20,6 +20,8 @@ def is_watched(first: object) -> bool:
             torch.compiler.is_dynamo_compiling()
             or torch._C._is_any_autocast_enabled()
             or torch._C._len_torch_dispatch_stack() > 0
+            or torch._C._is_tracing()
+            or torch.autograd.forward_ad._current_level >= 0
         )
         and isinstance(first, torch.Tensor)
     )
@@ -36,13 +38,29 @@ def is_special(operands: Iterable[object]) -> bool:
     )
 
 
-def choose_dispatch() -> Callable[..., Any]:
-    """For a call that has no op: `torch.compile` must break its graph there."""
+def check_supported(operands: Iterable[object]) -> None:
+    """Refuses the modes that would miss even an op, and then compute rubbish."""
+    torch = sys.modules["torch"]
+    if torch.compiler.is_dynamo_compiling():
+        return
+    if torch._C._is_tracing():
+        raise RuntimeError("torch.jit.trace cannot record tilegemm; use torch.export")
+    forward = torch.autograd.forward_ad
+    if forward._current_level >= 0 and any(
+        isinstance(x, torch.Tensor) and forward.unpack_dual(x).tangent is not None
+        for x in operands
+    ):
+        raise RuntimeError("tilegemm has no derivatives in forward mode")
+
+
+def dispatch_without_op(planner: Any, options: object, /, *operands: object) -> Any:
+    """As `dispatch`, for a call that no graph can hold."""
     torch = sys.modules.get("torch")
-    if torch is not None and torch.compiler.is_dynamo_compiling():
-        return _dispatch_untraced
-    return _native.dispatch
-
-
-def _dispatch_untraced(*arguments: Any) -> Any:
-    return sys.modules["torch"].compiler.disable(_native.dispatch)(*arguments)
+    if torch is None:
+        return _native.dispatch(planner, options, *operands)
+    if torch.compiler.is_dynamo_compiling():
+        return torch.compiler.disable(_native.dispatch)(planner, options, *operands)
+    check_supported(operands)
+    if torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.PROXY):
+        raise RuntimeError("this call of tilegemm has no op for a graph to record")
+    return _native.dispatch(planner, options, *operands)

@@ -151,7 +151,7 @@ def call(
     for label, operand in zip(names, operands, strict=False):
         if getattr(operand, "requires_grad", False) and torch.is_grad_enabled():
             _leave_graph(f"{label} {_tensors.NO_GRADIENT}")
-            return _torch_hook.choose_dispatch()(planner, options, *operands)
+            return _torch_hook.dispatch_without_op(planner, options, *operands)
     if epilogue:
         _leave_graph(f"a graph cannot hold the epilogue of {name}; apply it afterwards")
     are_tensors = all(
@@ -159,7 +159,7 @@ def call(
         for number, operand in enumerate(operands)
     )
     if epilogue or not (are_tensors and isinstance(schedule, str | None)):
-        return _torch_hook.choose_dispatch()(planner, options, *operands)
+        return _torch_hook.dispatch_without_op(planner, options, *operands)
     if not isinstance(out_dtype, torch.dtype | None):
         out_dtype = getattr(torch, _dtypes.parse("out_dtype", out_dtype).name)
     return _OPS[name](*operands, out_dtype, schedule, *others)
