@@ -30,7 +30,8 @@ def database(driver_folder, tmp_path, monkeypatch):
 
 def start(*flags):
     return subprocess.Popen(
-        [_GEMM_RUN, "--device=cuda", *flags],
+        # A shell's background job ignores SIGINT, and its children inherit that.
+        ["env", "--default-signal=INT", _GEMM_RUN, "--device=cuda", *flags],
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
     )
