@@ -15,7 +15,8 @@
 //
 // Every thread waits, and for writes too, so nothing need be known of the
 // earlier kernel. The next one is let in only after that wait: it may then take
-// all but this kernel to have ended, as after an ordinary launch.
+// all but this kernel to have ended, as after an ordinary launch. A producer
+// waits inside its branch, once it has worked out what to load first.
 //
 //===----------------------------------------------------------------------===//
 
@@ -51,12 +52,45 @@ static bool mayTouchGlobalMemory(Operation &root) {
   return result.wasInterrupted();
 }
 
-static void waitForEarlierKernel(LaunchOp launch) {
-  Block &body = *launch.getBody();
-  ImplicitLocOpBuilder b(launch.getLoc(), &body,
-                         llvm::find_if(body, mayTouchGlobalMemory));
+/// The loop in which the first loads by TMA are issued; or null.
+static scf::ForOp findLoads(LaunchOp launch) {
+  scf::ForOp loop;
+  launch.walk([&](NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp load) {
+    loop = dyn_cast<scf::ForOp>(load->getParentOp());
+    return WalkResult::interrupt();
+  });
+  return loop;
+}
+
+/// Waits before the first access in `block`. On the way to `loads`, whose
+/// latency all threads feel, that is as late as can be.
+static void waitBeforeAccesses(Block &block, scf::ForOp loads) {
+  auto accesses = llvm::make_filter_range(block, mayTouchGlobalMemory);
+  if (accesses.empty())
+    return;
+  Operation &first = *accesses.begin();
+  if (loads && first.isProperAncestor(loads) &&
+      llvm::hasSingleElement(accesses)) {
+    for (Region &region : first.getRegions())
+      for (Block &inner : region)
+        waitBeforeAccesses(inner, loads);
+    return;
+  }
+  ImplicitLocOpBuilder b(first.getLoc(), &first);
   NVVM::GriddepcontrolOp::create(b, NVVM::GridDepActionKind::wait);
   NVVM::GriddepcontrolOp::create(b, NVVM::GridDepActionKind::launch_dependents);
+}
+
+static void waitForEarlierKernel(LaunchOp launch) {
+  Block &body = *launch.getBody();
+  waitBeforeAccesses(body, findLoads(launch));
+  if (!body.getOps<NVVM::GriddepcontrolOp>().empty())
+    return;
+  // A kernel that found nothing to do must not end before the earlier one.
+  auto b = ImplicitLocOpBuilder::atBlockEnd(launch.getLoc(), &body);
+  if (body.mightHaveTerminator())
+    b.setInsertionPoint(body.getTerminator());
+  NVVM::GriddepcontrolOp::create(b, NVVM::GridDepActionKind::wait);
 }
 
 /// The maps are parameters of the kernel, which no earlier one can write.

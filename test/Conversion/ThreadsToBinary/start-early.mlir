@@ -31,6 +31,39 @@ module attributes {tile.target = "sm_90a"} {
     return
   }
 
+  // A producer waits just before its loads. Whoever meets no wait does so last.
+  // CHECK-LABEL: @producer
+  //       CHECK:   nvvm.prefetch tensormap
+  //   CHECK-NOT: nvvm.griddepcontrol
+  //       CHECK:   arith.muli
+  //  CHECK-NEXT:   nvvm.griddepcontrol wait
+  //  CHECK-NEXT:   nvvm.griddepcontrol launch_dependents
+  //  CHECK-NEXT:   scf.for
+  //       CHECK: } else {
+  //  CHECK-NEXT:   nvvm.griddepcontrol wait
+  //  CHECK-NEXT:   nvvm.griddepcontrol launch_dependents
+  //  CHECK-NEXT:   llvm.store
+  //  CHECK-NEXT: }
+  //  CHECK-NEXT: nvvm.griddepcontrol wait
+  //  HOST-LABEL: func.func @producer
+  //        HOST: tile.dispatch {{.*}} in @kernels dependent clusters
+  func.func @producer(%a: memref<?x?xf16>, %global: !llvm.ptr<1>, %n: index, %x: i32, %flag: i1) {
+    %map = tile.tensor_map %a along 1 box [64, 64] swizzle 128 : memref<?x?xf16>
+    tile.launch schedule(<start = dependent>) clusters(%n) threads(128) shared_bytes(8208) {
+      %shared = tile.shared_memory : !llvm.ptr<3>
+      scf.if %flag {
+        %row = arith.muli %x, %x : i32
+        scf.for %k = %x to %row step %x : i32 {
+          nvvm.cp.async.bulk.tensor.shared.cluster.global %shared, %map, %shared, box[%k, %row]
+              {isCTAOnly = true} : !llvm.ptr<3>, !llvm.ptr
+        }
+      } else {
+        llvm.store %x, %global : i32, !llvm.ptr<1>
+      }
+    }
+    return
+  }
+
   // CHECK-LABEL: @prefetch
   //       CHECK: %[[MAP:.+]] = tile.tensor_map
   //       CHECK: scf.if
