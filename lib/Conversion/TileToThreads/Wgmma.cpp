@@ -18,6 +18,7 @@ using namespace tilegemm::tile;
 
 constexpr int64_t kAddressMask = 0x3ffff;
 constexpr int64_t kAddressShift = 4;
+constexpr int64_t kLowWord = 0xffff'ffff;
 /// What a thread holds of one instruction's A, whatever its type.
 constexpr size_t kRegistersOfA = 4;
 
@@ -41,6 +42,21 @@ static int64_t getDescriptorFields(BufferType type, int kDim) {
          (leading >> kAddressShift) << 16;
 }
 
+/// The address field for `offset` bytes into `buffer`. A slot's place in its
+/// ring is added last, since the first wgmma of a step waits for this.
+static Int getStart(ThreadBuilder &b, Value buffer, Int offset) {
+  if (auto slot = buffer.getDefiningOp<LLVM::GEPOp>())
+    for (Value bytes : slot.getDynamicIndices())
+      if (auto product = bytes.getDefiningOp<arith::MulIOp>())
+        if (std::optional<int64_t> pitch =
+                getConstantIntValue(product.getRhs());
+            pitch && *pitch % kChunkBytes == 0)
+          return getStart(b, slot.getBase(), offset) +
+                 Int(b, product.getLhs()) * (*pitch >> kAddressShift);
+  Int address(b, LLVM::PtrToIntOp::create(b, b.getI32Type(), buffer));
+  return ((address + offset) & kAddressMask) >> kAddressShift;
+}
+
 namespace {
 /// The descriptors of one operand, for this thread's warpgroup.
 class Descriptors {
@@ -49,26 +65,25 @@ public:
   Descriptors(ThreadBuilder &b, Value buffer, BufferType type, int kDim,
               Int first)
       : bytes(type.getByteLayout()), kDim(kDim),
-        base((((Int(b, LLVM::PtrToIntOp::create(b, b.getI32Type(), buffer)) +
-                b.evaluate(bytes.mode(1 - kDim), first)) &
-               kAddressMask) >>
-              kAddressShift)
-                 .toI64() |
-             getDescriptorFields(type, kDim)),
+        fields(getDescriptorFields(type, kDim)),
+        start(getStart(b, buffer, b.evaluate(bytes.mode(1 - kDim), first))),
         layout((type.getContiguousDim() == 1) ? NVVM::MMALayout::row
                                               : NVVM::MMALayout::col) {}
 
   /// For the instruction that is `offset` further along M or N, and at `k`.
   Value get(int64_t offset, int64_t k) const {
-    return base + ((bytes.mode(1 - kDim)(offset) + bytes.mode(kDim)(k)) >>
-                   kAddressShift);
+    int64_t further = bytes.mode(1 - kDim)(offset) + bytes.mode(kDim)(k);
+    // No sum carries into the high word, which so stays a constant.
+    Int low = start + ((fields & kLowWord) + (further >> kAddressShift));
+    return low.toI64() | (fields & ~kLowWord);
   }
   NVVM::MMALayout getLayout() const { return layout; }
 
 private:
   Layout bytes;
   int kDim;
-  Int base;
+  int64_t fields;
+  Int start;
   NVVM::MMALayout layout;
 };
 } // namespace
