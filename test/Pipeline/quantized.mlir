@@ -7,9 +7,12 @@
 // RUN:   | FileCheck %s --check-prefix=PACKED
 
 // The first scales are loaded before the loop, and the next while a product runs.
+// A branch keeps them there.
 // SCALED-COUNT-3: llvm.load {{.*}} !llvm.ptr<1> -> f32
 //     SCALED-NOT: llvm.load {{.*}} !llvm.ptr<1>
 //         SCALED: nvvm.wgmma.commit.group
+//     SCALED-NOT: nvvm.wgmma.wait.group
+//         SCALED: llvm.cond_br
 //     SCALED-NOT: nvvm.wgmma.wait.group
 // SCALED-COUNT-3: llvm.load {{.*}} !llvm.ptr<1> -> f32
 //         SCALED: nvvm.wgmma.wait.group

@@ -102,8 +102,20 @@ static void prefetch(scf::ForOp loop, ArrayRef<Operation *> loads) {
   Operation *idle = findIdleTime(loop, loads);
   b.setInsertionPoint(idle);
   Operation *before = idle->getPrevNode();
+  Int following = Int(b, loop.getInductionVar()) + loop.getStep();
+  auto loadNext = [&] { return loadAt(following); };
+  auto skip = [&] {
+    return llvm::map_to_vector(first, [&](Value like) -> Value {
+      return LLVM::UndefOp::create(b, like.getType());
+    });
+  };
+  // ptxas would sink the loads past the product's wait, but not out of a
+  // branch.
   SmallVector<Value> next =
-      loadAt(Int(b, loop.getInductionVar()) + loop.getStep());
+      isa<NVVM::WgmmaWaitGroupSyncOp>(idle)
+          ? SmallVector<Value>(buildIfElse(
+                b, following.isBefore(loop.getUpperBound()), loadNext, skip))
+          : loadNext();
 
   IRRewriter rewriter(b);
   auto longer = cast<scf::ForOp>(*loop.replaceWithAdditionalYields(
