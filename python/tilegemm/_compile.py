@@ -112,9 +112,9 @@ class Program:
                 scalars.append(operands[index])
             elif type(arguments[index]) is bytes:
                 raise TypeError(f"argument {index} must be an array, not bytes")
-        run = _torch_hook.dispatch_without_op
         # Sizes may depend on any scalar, so each value has its own plan.
-        return run(_plan, (self._source, tuple(scalars)), *operands)
+        options = self._source, tuple(scalars)
+        return _torch_hook.dispatch_without_op(_plan, options, *operands)
 
     @property
     def ptx(self) -> str:
