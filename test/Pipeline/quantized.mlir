@@ -6,11 +6,13 @@
 // RUN: gemm-compile %t/packed.mlir --target=sm_90a --schedule="block = [64, 16, 64]" \
 // RUN:   | FileCheck %s --check-prefix=PACKED
 
-// The first scales are loaded before the loop, and the next while a product runs.
-// A branch keeps them there.
-// SCALED-COUNT-3: llvm.load {{.*}} !llvm.ptr<1> -> f32
+// The scales of eight steps are loaded before the loop. While a product runs, lanes
+// pass on those of its step, and in a branch load the next.
+// SCALED-COUNT-6: llvm.load {{.*}} !llvm.ptr<1> -> f32
 //     SCALED-NOT: llvm.load {{.*}} !llvm.ptr<1>
 //         SCALED: nvvm.wgmma.commit.group
+//     SCALED-NOT: nvvm.wgmma.wait.group
+// SCALED-COUNT-3: nvvm.shfl.sync
 //     SCALED-NOT: nvvm.wgmma.wait.group
 //         SCALED: llvm.cond_br
 //     SCALED-NOT: nvvm.wgmma.wait.group

@@ -107,23 +107,33 @@ static DenseMap<int64_t, int64_t> findFirstInCell(const Fragment &fragment,
   return firsts;
 }
 
-/// The thread's first row (0) or column (1). If ptxas saw that a warp loads a
-/// single element, it would at once wait for that, to fill a uniform register.
-static Value locateThread(ThreadBuilder &b, RepeatOp op, int dim) {
-  OpBuilder::InsertionGuard guard(b);
-  if (auto loop = dyn_cast<LoopLikeOpInterface>(op->getParentOp()))
-    b.setInsertionPoint(loop);
-  Value first =
-      b.evaluate(getFragment(op.getType()).threads(), b.getThread(), dim);
-  bool isShared = op.getBlock()[dim] > 1 && op.getBlock()[1 - dim] != 1;
-  return isShared ? PinOp::create(b, first) : first;
+/// How far apart the nearest lanes lie that have their value at `position` in
+/// the same of the `cells`, in sets of kSharingLanes.
+static std::optional<int64_t>
+findSharingLanes(const Layout &threads, int64_t position, TileShape cells) {
+  auto getCell = [&](int64_t thread) {
+    TileShape cell{};
+    for (int dim : {0, 1})
+      if (cells[dim] != 0)
+        cell[dim] = coordinate(threads(thread) + position, dim) / cells[dim];
+    return cell;
+  };
+  for (int64_t spacing = 1; spacing * kSharingLanes <= kWarpThreads;
+       spacing *= 2)
+    if (llvm::all_of(llvm::seq(threads.size()), [&](int64_t thread) {
+          return getCell(thread) ==
+                 getCell(thread & ~((kSharingLanes - 1) * spacing));
+        }))
+      return spacing;
+  return std::nullopt;
 }
 
 /// The tile starts on a multiple of `cells`, which divide the blocks.
 static Replacements lowerRepeat(ThreadBuilder &b, RepeatOp op,
                                 TileShape cells) {
   Fragment fragment = getFragment(op.getType());
-  std::array own = {locateThread(b, op, 0), locateThread(b, op, 1)};
+  std::array own = {b.evaluate(fragment.threads(), b.getThread(), 0),
+                    b.evaluate(fragment.threads(), b.getThread(), 1)};
   auto loadBlock = [&](int64_t position) {
     SmallVector<Value> indices(op.getIndices());
     // Elements that are not repeated share an address, but for a constant.
@@ -139,7 +149,8 @@ static Replacements lowerRepeat(ThreadBuilder &b, RepeatOp op,
     Value exists = addresses.isInside(offset);
     Value element = loadIf(b, exists, addresses.get(offset),
                            getStorageType(op.getType().getElementType()));
-    markForPrefetch(element.getDefiningOp());
+    if (auto spacing = findSharingLanes(fragment.threads(), position, cells))
+      markForPrefetch(element.getDefiningOp(), *spacing);
     return element;
   };
 

@@ -1,12 +1,15 @@
-//===- Prefetch.cpp - Load scales an iteration ahead ----------------------===//
+//===- Prefetch.cpp - Load scales some iterations ahead -------------------===//
 //
-// A step along K is about as long as a trip to memory, and scales are too few
-// to be worth a place in the ring. Fetching them into L1 even earlier gains
-// nothing.
+// A trip to memory takes longer than a step along K, and scales are too few to
+// be worth a place in the ring. But four lanes need each, so these can load it
+// for four steps at once, and four steps ahead.
 //
 //   for k { %s = load(k); use %s }
 //
-//   for k, %s = load(first) { %next = load(k + step); use %s; yield %next }
+//   for k, %now = load(first + lane), %next = load(first + 4 + lane) {
+//     use shuffle(%now, k % 4)
+//     if k % 4 == 3 { %now = %next; %next = load(k + 5 + lane) }
+//   }
 //
 // This is done for threads, not tiles, so that the loop carries each scale once
 // and as it was loaded. Any instruction that touched it would wait for it.
@@ -15,28 +18,39 @@
 
 #include "Conversion/TileToThreads/Prefetch.h"
 
-#include "Dialect/Tile/Transforms/Builders.h"
+#include "Conversion/TileToThreads/ThreadBuilder.h"
 
 #include "mlir/Analysis/TopologicalSortUtils.h"
-#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
+using namespace tilegemm;
 using namespace tilegemm::tile;
 
 constexpr StringLiteral kMark = "tile.prefetch";
-/// Each takes a register.
-constexpr size_t kMostLoads = 24;
+/// Each takes two registers.
+constexpr size_t kMostLoads = 16;
 
-void tilegemm::tile::markForPrefetch(Operation *load) {
-  load->setDiscardableAttr(kMark, UnitAttr::get(load->getContext()));
+namespace {
+struct Load {
+  Operation *op;
+  int64_t spacing;
+  /// `op`, after the arithmetic that it needs.
+  SetVector<Operation *> slice;
+
+  Value getResult() const { return op->getResult(0); }
+};
+} // namespace
+
+void tilegemm::tile::markForPrefetch(Operation *load, int64_t spacing) {
+  load->setDiscardableAttr(kMark, Builder(load).getI64IntegerAttr(spacing));
 }
 
-/// `loads`, after the arithmetic that they need; empty if they need more.
-static SetVector<Operation *> findSlice(scf::ForOp loop,
-                                        ArrayRef<Operation *> loads) {
-  SetVector<Operation *> slice(llvm::from_range, loads);
+/// Empty if `load` needs more than arithmetic.
+static SetVector<Operation *> findSlice(scf::ForOp loop, Operation *load) {
+  SetVector<Operation *> slice;
+  slice.insert(load);
   for (size_t i = 0; i < slice.size(); ++i) {
     SetVector<Value> inputs(llvm::from_range, slice[i]->getOperands());
     getUsedValuesDefinedAbove(slice[i]->getRegions(), inputs);
@@ -51,96 +65,106 @@ static SetVector<Operation *> findSlice(scf::ForOp loop,
   return topologicalSort(slice);
 }
 
-/// Multiplies the `carried` scales with each other at `b`, so that the next
-/// loads can take their registers. Otherwise ptxas copies those as soon as it
-/// can, and so waits for them.
-static void multiplyFirst(ImplicitLocOpBuilder &b, ValueRange carried) {
-  DenseMap<std::pair<Value, Value>, Value> products;
-  for (auto product : llvm::to_vector(b.getBlock()->getOps<arith::MulFOp>())) {
-    if (!product.getType().isF32() ||
-        !llvm::is_contained(carried, product.getLhs()) ||
-        !llvm::is_contained(carried, product.getRhs()))
-      continue;
-    Value &first = products[{product.getLhs(), product.getRhs()}];
-    if (!first)
-      first = PinOp::create(b, b.clone(*product)->getResult(0));
-    product.replaceAllUsesWith(first);
-    product.erase();
-  }
-}
-
 /// Where the loop can best afford the arithmetic of addresses: while its first
 /// product runs, unless that needs what is loaded.
-static Operation *findIdleTime(scf::ForOp loop, ArrayRef<Operation *> loads) {
+static Operation *findIdleTime(scf::ForOp loop, ArrayRef<Load> loads) {
   auto waits = loop.getOps<NVVM::WgmmaWaitGroupSyncOp>();
   Block *body = loop.getBody();
   if (waits.empty())
     return &body->front();
   Operation *wait = *waits.begin();
-  for (Operation *load : loads)
-    for (Operation *user : load->getUsers())
+  for (const Load &load : loads)
+    for (Operation *user : load.op->getUsers())
       if (body->findAncestorOpInBlock(*user)->isBeforeInBlock(wait))
         return &body->front();
   return wait;
 }
 
-static void prefetch(scf::ForOp loop, ArrayRef<Operation *> loads) {
-  SetVector<Operation *> slice = findSlice(loop, loads);
-  if (slice.empty() || loads.size() > kMostLoads)
-    return;
-  ImplicitLocOpBuilder b(loop.getLoc(), loop);
-  auto loadAt = [&](Value index) {
+/// Each lane loads for its own step, of those that begin at `index`.
+static SmallVector<Value> buildLoads(ThreadBuilder &b, scf::ForOp loop,
+                                     ArrayRef<Load> loads, Int index) {
+  return llvm::map_to_vector(loads, [&](const Load &load) {
+    Int turn = b.getThreadInBlock() / load.spacing % kSharingLanes;
     IRMapping mapping;
-    mapping.map(loop.getInductionVar(), index);
-    for (Operation *op : slice)
+    mapping.map(loop.getInductionVar(),
+                index + turn.toIndex() * loop.getStep());
+    for (Operation *op : load.slice)
       b.clone(*op, mapping);
-    return llvm::map_to_vector(loads, [&](Operation *load) {
-      return mapping.lookup(load->getResult(0));
-    });
-  };
-  SmallVector<Value> first = loadAt(loop.getLowerBound());
-  Operation *idle = findIdleTime(loop, loads);
-  b.setInsertionPoint(idle);
-  Operation *before = idle->getPrevNode();
-  Int following = Int(b, loop.getInductionVar()) + loop.getStep();
-  auto loadNext = [&] { return loadAt(following); };
-  auto skip = [&] {
-    return llvm::map_to_vector(first, [&](Value like) -> Value {
-      return LLVM::UndefOp::create(b, like.getType());
-    });
-  };
-  // ptxas would sink the loads past the product's wait, but not out of a
-  // branch.
-  SmallVector<Value> next =
-      isa<NVVM::WgmmaWaitGroupSyncOp>(idle)
-          ? SmallVector<Value>(buildIfElse(
-                b, following.isBefore(loop.getUpperBound()), loadNext, skip))
-          : loadNext();
+    return mapping.lookup(load.getResult());
+  });
+}
 
+/// The bits of an element, in an i32.
+static Value toWord(ThreadBuilder &b, Value element) {
+  Type bits = b.getIntegerType(element.getType().getIntOrFloatBitWidth());
+  return Int(b, b.bitcast(element, bits)).toI32();
+}
+
+/// The element in the `word` of the lane whose `turn` it is.
+static Value buildShare(ThreadBuilder &b, const Load &load, Value word,
+                        Int turn) {
+  int64_t others = kWarpThreads - 1 - (kSharingLanes - 1) * load.spacing;
+  Int shared = b.readLane(word, turn * load.spacing, others);
+  Type type = load.getResult().getType();
+  Type bits = b.getIntegerType(type.getIntOrFloatBitWidth());
+  return b.bitcast(shared.to(bits), type);
+}
+
+static void prefetch(scf::ForOp loop, ArrayRef<Load> loads) {
+  ThreadBuilder b(loop, OpBuilder(loop));
+  auto loadAhead = [&](Value index, int64_t steps) {
+    return buildLoads(b, loop, loads, Int(b, loop.getStep()) * steps + index);
+  };
+  SmallVector<Value> first = loadAhead(loop.getLowerBound(), 0);
+  first.append(loadAhead(loop.getLowerBound(), kSharingLanes));
+  size_t count = loads.size();
+  for (Value &now : MutableArrayRef(first).take_front(count))
+    now = toWord(b, now);
+  first.push_back(b.i32(0));
+
+  Operation *idle = findIdleTime(loop, loads);
   IRRewriter rewriter(b);
-  auto longer = cast<scf::ForOp>(*loop.replaceWithAdditionalYields(
-      rewriter, first, /*replaceInitOperandUsesInLoop=*/false,
-      [&](OpBuilder &, Location, ArrayRef<BlockArgument> carried) {
-        for (auto [load, value] : llvm::zip_equal(loads, carried))
-          rewriter.replaceOp(load, value);
-        return next;
-      }));
-  if (before)
-    b.setInsertionPointAfter(before);
-  else
-    b.setInsertionPointToStart(longer.getBody());
-  multiplyFirst(b, longer.getRegionIterArgs().take_back(first.size()));
+  auto advance = [&](OpBuilder &, Location, ArrayRef<BlockArgument> carried) {
+    b.setInsertionPoint(idle);
+    Int turn(b, carried.back());
+    // ptxas would sink these past the product's wait, but not past a branch.
+    for (auto [load, now] : llvm::zip_first(loads, carried))
+      load.getResult().replaceAllUsesWith(buildShare(b, load, now, turn));
+
+    auto keep = [&] { return SmallVector<Value>(carried.drop_back()); };
+    auto refill = [&] {
+      // The copies free the registers that the loads go to.
+      auto values = llvm::map_to_vector(
+          carried.slice(count, count), [&](Value loaded) -> Value {
+            return PinOp::create(b, toWord(b, loaded));
+          });
+      values.append(loadAhead(loop.getInductionVar(), kSharingLanes + 1));
+      return values;
+    };
+    SmallVector<Value> next =
+        buildIfElse(b, turn.equals(kSharingLanes - 1), refill, keep);
+    next.push_back((turn + 1) % kSharingLanes);
+    return next;
+  };
+  (void)loop.replaceWithAdditionalYields(
+      rewriter, first, /*replaceInitOperandUsesInLoop=*/false, advance);
+  for (const Load &load : loads)
+    load.op->erase();
 }
 
 void tilegemm::tile::prefetchMarkedLoads(LaunchOp launch) {
-  llvm::MapVector<Operation *, SmallVector<Operation *>> marked;
+  llvm::MapVector<Operation *, SmallVector<Load, 0>> marked;
   launch.walk([&](Operation *op) {
-    if (op->removeDiscardableAttr(kMark))
-      marked[op->getParentOp()].push_back(op);
+    Attribute spacing = op->removeDiscardableAttr(kMark);
+    auto loop = dyn_cast<scf::ForOp>(op->getParentOp());
+    // Kernels count K, but not their tiles, in indices.
+    if (!spacing || !loop || !loop.getInductionVar().getType().isIndex() ||
+        getElementBytes(op->getResult(0).getType()) > 4)
+      return;
+    if (SetVector<Operation *> slice = findSlice(loop, op); !slice.empty())
+      marked[loop].push_back({op, cast<IntegerAttr>(spacing).getInt(), slice});
   });
-  // Kernels count K, but not their tiles, in indices.
-  for (auto &[parent, loads] : marked)
-    if (auto loop = dyn_cast<scf::ForOp>(parent);
-        loop && loop.getInductionVar().getType().isIndex())
-      prefetch(loop, loads);
+  for (auto &[loop, loads] : marked)
+    if (loads.size() <= kMostLoads)
+      prefetch(cast<scf::ForOp>(loop), loads);
 }

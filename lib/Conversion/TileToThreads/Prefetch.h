@@ -1,4 +1,4 @@
-//===- Prefetch.h - Load scales an iteration ahead --------------*- C++ -*-===//
+//===- Prefetch.h - Load scales some iterations ahead -----------*- C++ -*-===//
 
 #ifndef TILEGEMM_CONVERSION_TILETOTHREADS_PREFETCH_H
 #define TILEGEMM_CONVERSION_TILETOTHREADS_PREFETCH_H
@@ -7,10 +7,14 @@
 
 namespace tilegemm::tile {
 
-/// `load` must be harmless in an iteration past the end of its loop.
-void markForPrefetch(mlir::Operation *load);
+/// So many lanes take turns to load an element that they all need.
+constexpr int64_t kSharingLanes = 4;
 
-/// Moves the marked loads into the iteration before, and removes the marks.
+/// Each aligned set of kSharingLanes lanes that lie `spacing` apart must `load`
+/// the same element, and that must be harmless past the end of the loop.
+void markForPrefetch(mlir::Operation *load, int64_t spacing);
+
+/// Moves the marked loads into earlier iterations, and removes the marks.
 void prefetchMarkedLoads(LaunchOp launch);
 
 } // namespace tilegemm::tile

@@ -49,10 +49,14 @@ Int ThreadBuilder::getTeam() {
 
 Int ThreadBuilder::makeUniform(Value value) {
   // Only a value from lane 0 lets ptxas use its uniform registers and branches.
-  Value allLanes = i32(-1), lane = i32(0), lastLane = i32(kWarpThreads - 1);
+  return readLane(value, i32(0));
+}
+
+Int ThreadBuilder::readLane(Value value, Value lane, int64_t ownBits) {
+  Value allLanes = i32(-1), bounds = i32(ownBits << 8 | (kWarpThreads - 1));
   return {*this,
           NVVM::ShflOp::create(*this, getI32Type(), allLanes, value, lane,
-                               lastLane, NVVM::ShflKind::idx, UnitAttr())};
+                               bounds, NVVM::ShflKind::idx, UnitAttr())};
 }
 
 Int ThreadBuilder::getBlockInCluster() {

@@ -41,6 +41,9 @@ public:
   Int getTeam();
   /// Gives that form to a value on which a whole warp agrees.
   Int makeUniform(mlir::Value value);
+  /// The i32 `value` as another `lane` of the warp has it. The `ownBits` of
+  /// that lane's number are this one's.
+  Int readLane(mlir::Value value, mlir::Value lane, int64_t ownBits = 0);
   /// The block's number in its cluster.
   Int getBlockInCluster();
   /// Its place along M (0), N (1) or K (2).
