@@ -103,7 +103,7 @@ def draw_schedule(rng: random.Random, problem: Problem, target: str) -> str:
         ],
     }
     if has_tma:
-        optional["start"] = rng.choice(["plain", "prefetch", "dependent", "dependent"])
+        optional["start"] = rng.choice(["plain", "prefetch", "exclusive", "dependent"])
     if copy == "tma":
         optional["roles"] = rng.choice(["specialized", "ping_pong"] * 2 + ["uniform"])
         optional["evict"] = rng.choice(["none", "a", "b", "both", "results"])

@@ -108,6 +108,17 @@ static Value reinterpret(ImplicitLocOpBuilder &b, Value value, Type type) {
   return Int(b, value).to(type);
 }
 
+/// LLVM keeps a variable in a register only if no branch precedes it.
+static void hoistVariables(Block &body) {
+  SmallVector<Operation *> variables;
+  body.walk([&](memref::AllocaOp variable) {
+    if (variable->getNumOperands() == 0)
+      variables.push_back(variable);
+  });
+  for (Operation *variable : llvm::reverse(variables))
+    variable->moveBefore(&body, body.begin());
+}
+
 LLVM::LLVMFuncOp Outliner::createKernel(LaunchOp launch,
                                         ArrayRef<Value> captured,
                                         ValueRange parameters) {
@@ -142,6 +153,7 @@ LLVM::LLVMFuncOp Outliner::createKernel(LaunchOp launch,
                                launch.getRegion());
   }
   body->getOperations().splice(body->end(), launch.getBody()->getOperations());
+  hoistVariables(*body);
   LLVM::ReturnOp::create(b, ValueRange());
   return kernel;
 }
@@ -168,9 +180,10 @@ LLVM::LLVMFuncOp Outliner::deduplicate(LLVM::LLVMFuncOp kernel) {
 
 /// Whether the kernel itself waits for the one ahead of it.
 static bool isDependent(LLVM::LLVMFuncOp kernel) {
-  return llvm::any_of(kernel.getOps<NVVM::GriddepcontrolOp>(), [](auto op) {
-    return op.getKind() == NVVM::GridDepActionKind::wait;
+  WalkResult result = kernel.walk([](NVVM::GriddepcontrolOp op) {
+    return WalkResult(failure(op.getKind() == NVVM::GridDepActionKind::wait));
   });
+  return result.wasInterrupted();
 }
 
 LogicalResult Outliner::outline(LaunchOp launch) {

@@ -9,7 +9,7 @@
 //     nvvm.prefetch tensormap, for each map         also with start = prefetch
 //     initialise mbarriers
 //     nvvm.griddepcontrol wait
-//     nvvm.griddepcontrol launch_dependents
+//     nvvm.griddepcontrol launch_dependents         not with start = exclusive
 //     copy and multiply
 //   }
 //
@@ -64,7 +64,8 @@ static scf::ForOp findLoads(LaunchOp launch) {
 
 /// Waits before the first access in `block`. On the way to `loads`, whose
 /// latency all threads feel, that is as late as can be.
-static void waitBeforeAccesses(Block &block, scf::ForOp loads) {
+static void waitBeforeAccesses(Block &block, scf::ForOp loads,
+                               StartKind start) {
   auto accesses = llvm::make_filter_range(block, mayTouchGlobalMemory);
   if (accesses.empty())
     return;
@@ -73,24 +74,31 @@ static void waitBeforeAccesses(Block &block, scf::ForOp loads) {
       llvm::hasSingleElement(accesses)) {
     for (Region &region : first.getRegions())
       for (Block &inner : region)
-        waitBeforeAccesses(inner, loads);
+        waitBeforeAccesses(inner, loads, start);
     return;
   }
   ImplicitLocOpBuilder b(first.getLoc(), &first);
   NVVM::GriddepcontrolOp::create(b, NVVM::GridDepActionKind::wait);
-  NVVM::GriddepcontrolOp::create(b, NVVM::GridDepActionKind::launch_dependents);
+  if (start == StartKind::Dependent)
+    NVVM::GriddepcontrolOp::create(b,
+                                   NVVM::GridDepActionKind::launch_dependents);
 }
 
-static void waitForEarlierKernel(LaunchOp launch) {
+static void waitForEarlierKernel(LaunchOp launch, StartKind start) {
   Block &body = *launch.getBody();
-  waitBeforeAccesses(body, findLoads(launch));
+  scf::ForOp loads = findLoads(launch);
+  waitBeforeAccesses(body, loads, start);
   if (!body.getOps<NVVM::GriddepcontrolOp>().empty())
     return;
-  // A kernel that found nothing to do must not end before the earlier one.
-  auto b = ImplicitLocOpBuilder::atBlockEnd(launch.getLoc(), &body);
-  if (body.mightHaveTerminator())
-    b.setInsertionPoint(body.getTerminator());
-  NVVM::GriddepcontrolOp::create(b, NVVM::GridDepActionKind::wait);
+  // A kernel that finds nothing to do must not end before the earlier one. If
+  // it waited at its end, ptxas would take uniform registers from the producer.
+  auto b = ImplicitLocOpBuilder::atBlockBegin(launch.getLoc(), &body);
+  if (loads)
+    b.setInsertionPoint(body.findAncestorOpInBlock(*loads));
+  Int thread(b, NVVM::ThreadIdXOp::create(b, b.getI32Type()));
+  buildIf(b, thread < kWarpThreads, [&] {
+    NVVM::GriddepcontrolOp::create(b, NVVM::GridDepActionKind::wait);
+  });
 }
 
 /// The maps are parameters of the kernel, which no earlier one can write.
@@ -148,8 +156,8 @@ struct StartEarlyPass : tile::impl::StartEarlyPassBase<StartEarlyPass> {
                                  : earliest.lookup(getFunctionName(launch));
       if (start == StartKind::Plain || !canStartEarly(launch))
         return;
-      if (start == StartKind::Dependent)
-        waitForEarlierKernel(launch);
+      if (start != StartKind::Prefetch)
+        waitForEarlierKernel(launch, start);
       prefetchTensorMaps(launch);
     });
   }

@@ -31,9 +31,12 @@ module attributes {tile.target = "sm_90a"} {
     return
   }
 
-  // A producer waits just before its loads. Whoever meets no wait does so last.
+  // A producer waits just before its loads. One warp waits in any case.
   // CHECK-LABEL: @producer
   //       CHECK:   nvvm.prefetch tensormap
+  //       CHECK: scf.if
+  //  CHECK-NEXT:   nvvm.griddepcontrol wait
+  //  CHECK-NEXT: }
   //   CHECK-NOT: nvvm.griddepcontrol
   //       CHECK:   arith.muli
   //  CHECK-NEXT:   nvvm.griddepcontrol wait
@@ -43,8 +46,6 @@ module attributes {tile.target = "sm_90a"} {
   //  CHECK-NEXT:   nvvm.griddepcontrol wait
   //  CHECK-NEXT:   nvvm.griddepcontrol launch_dependents
   //  CHECK-NEXT:   llvm.store
-  //  CHECK-NEXT: }
-  //  CHECK-NEXT: nvvm.griddepcontrol wait
   //  HOST-LABEL: func.func @producer
   //        HOST: tile.dispatch {{.*}} in @kernels dependent clusters
   func.func @producer(%a: memref<?x?xf16>, %global: !llvm.ptr<1>, %n: index, %x: i32, %flag: i1) {
@@ -60,6 +61,18 @@ module attributes {tile.target = "sm_90a"} {
       } else {
         llvm.store %x, %global : i32, !llvm.ptr<1>
       }
+    }
+    return
+  }
+
+  // CHECK-LABEL: @exclusive
+  //       CHECK:   nvvm.griddepcontrol wait
+  //  CHECK-NEXT:   llvm.store
+  //  HOST-LABEL: func.func @exclusive
+  //        HOST: tile.dispatch {{.*}} in @kernels dependent clusters
+  func.func @exclusive(%global: !llvm.ptr<1>, %clusters: index, %x: i32) {
+    tile.launch schedule(<start = exclusive>) clusters(%clusters) threads(128) shared_bytes(0) {
+      llvm.store %x, %global : i32, !llvm.ptr<1>
     }
     return
   }

@@ -6,6 +6,7 @@ inputs=$(dirname "$0")
 
 gemm-run --shape=200x264x136 --target=sm_90a --check "$@" \
   --schedule="start = prefetch, evict = a" \
+  --schedule="start = exclusive" \
   --schedule="start = dependent, evict = results, roles = ping_pong" \
   --schedule="start = dependent, evict = both, roles = uniform, cluster = [2, 2]" \
   --schedule="start = dependent, copy = cp_async" \

@@ -50,7 +50,8 @@ def Tile_EvictKind : Tile_Enum<"EvictKind", "what leaves L2 first", [
 def Tile_StartKind : Tile_Enum<"StartKind", "how early a kernel prepares", [
   I32EnumAttrCase<"Plain", 0, "plain">,
   I32EnumAttrCase<"Prefetch", 1, "prefetch">,
-  I32EnumAttrCase<"Dependent", 2, "dependent">]>;
+  I32EnumAttrCase<"Exclusive", 2, "exclusive">,
+  I32EnumAttrCase<"Dependent", 3, "dependent">]>;
 
 def Tile_StoreKind : Tile_Enum<"StoreKind", "how results reach memory", [
   I32EnumAttrCase<"Tma", 0, "tma">,
@@ -106,7 +107,7 @@ def Tile_ScheduleAttr : Tile_Attr<"Schedule", "schedule"> {
     Tile_Field<"OperandsKind", "straight or swapped">:$operands,
     Tile_Field<"BandsKind", "rows or columns">:$bands,
     Tile_Field<"EvictKind", "none, a, b, both or results">:$evict,
-    Tile_Field<"StartKind", "plain, prefetch or dependent">:$start);
+    Tile_Field<"StartKind", "plain, prefetch, exclusive or dependent">:$start);
   let builders = [
     // Leaves out every other field.
     AttrBuilder<(ins "::mlir::DenseI64ArrayAttr":$block), [{
