@@ -209,6 +209,8 @@ SmallVector<Schedule, 0> tilegemm::listCandidates(ScheduleAttr given,
   Schedule schedule;
   schedule.mma = MmaKind::Wgmma;
   schedule.copy = CopyKind::Tma;
+  schedule.store =
+      given.getStore().value_or(getUsualStore(schedule.copy, problem));
 
   for (OperandsKind operands :
        {OperandsKind::Straight, OperandsKind::Swapped}) {

@@ -18,35 +18,51 @@ using namespace tilegemm::tile;
 // A least-squares fit to bf16 kernels on an H100, in microseconds and bytes.
 // The terms overlap, so a constant alone is no measurement of the hardware.
 namespace {
-/// A launch, and what each line of the first stage adds to it.
-constexpr double kLaunch = 1.48, kFirstLine = 0.0032;
-/// What each kernel loses unless it starts early.
-constexpr double kLateStart = 0.378;
+/// A launch, and what each line of the first stage, each stage, a second team
+/// and a cluster add to it.
+constexpr double kLaunch = 0.54, kFirstLine = 0.00307, kStageStart = 0.0617,
+                 kTeamStart = 0.0637, kClusterStart = 0.145;
+/// What a kernel loses if it starts once the previous one's blocks have ended,
+/// if it starts later still, and if the next finds no room beside it.
+constexpr double kExclusiveStart = 0.29, kLateStart = 0.39, kNoRoom = 0.215;
+/// What a block that replaces another loses until its first stage is there.
+constexpr double kRefill = 1.5;
 
 /// A cycle of the tensor cores, and how much longer it is with all SMs busy.
-constexpr double kCycle = 0.000473, kThrottling = 0.421;
+constexpr double kCycle = 0.00036, kThrottling = 0.817;
 /// Cycles for each line that a narrow wgmma reads from shared memory.
-constexpr double kCyclesPerLine = 1.36;
+constexpr double kCyclesPerLine = 1.42;
 /// What tiles of one and of three warpgroups lose between instructions.
-constexpr double kSingleLoss = 0.122, kTripleLoss = 0.0872;
+constexpr double kSingleLoss = 0.0977, kTripleLoss = 0.0613;
 
-/// TMA is slow at lines outside a matrix, and more so if a neighbour has some.
-constexpr double kMissingLine = 0.0013, kMissingTogether = 1.53;
+/// A line into an SM. TMA is slower at lines outside a matrix, and more so if a
+/// neighbour has some.
+constexpr double kLine = 0.000474, kMissingLine = 0.00101,
+                 kMissingTogether = 3.04;
 /// L2 serves neighbours at once if they want the same line at the same time.
-/// Blocks that share K seldom do.
-constexpr double kL2Bandwidth = 2.22e7, kL2BandwidthSplit = 1.18e7,
-                 kL2BandwidthStreamed = 1.48e7;
+/// Blocks that start early are seldom neighbours, and those that share K seldom
+/// want the same.
+constexpr double kL2Bandwidth = 4.26e7, kL2BandwidthEarly = 1.7e7,
+                 kL2BandwidthSplit = 1.11e7, kL2BandwidthStreamed = 1.38e7;
 /// Added where lines of K straddle the cache's.
-constexpr double kStraddlingBandwidth = 9.59e6;
+constexpr double kStraddlingBandwidth = 7.23e6;
 /// Each line's worth of panels that are half a line wide.
 constexpr double kNarrowPanel = 0.0022;
-constexpr double kMulticastStep = 0.0275;
-constexpr double kReadBandwidth = 3.07e6, kWriteBandwidth = 3.71e6,
-                 kMemoryLatency = 0.777;
+constexpr double kMulticastStep = 0.0329;
+constexpr double kReadBandwidth = 3.21e6, kWriteBandwidth = 3.34e6,
+                 kMemoryLatency = 0.859;
+/// What memory loses on an operand with many readers, with no SM busy, and if
+/// early blocks crowd into some pairs of SMs.
+constexpr double kSharingLoss = 0.214, kIdleLoss = 0.155,
+                 kCrowdingLoss = 0.0397;
 
-constexpr double kSubtileTime = 0.0809, kStoreByte = 8.64e-6;
+struct StoreCosts {
+  double subtile, byte, drain;
+};
+constexpr StoreCosts kTmaStores = {0.0942, 1.5e-5, 0.303},
+                     kThreadStores = {0.0252, 2.72e-5, 0};
 /// The loss for subtiles of half a line of the result.
-constexpr double kSubtileLoss = 0.693;
+constexpr double kSubtileLoss = 0.177;
 /// For each element: an instruction, and a byte that the epilogue loads.
 constexpr double kInstruction = 2.62e-6, kInputByte = 3.87e-5;
 /// In instructions: what a slow one adds, and what a narrow store takes. A
@@ -55,16 +71,18 @@ constexpr double kSlowInstruction = 5, kUnalignedRows = 22,
                  kUnalignedColumns = 10;
 /// A team's epilogue, over that of all consumers: beside the other team's
 /// products, and at the kernel's end.
-constexpr double kTeamEpilogue = 2.24, kLastTeamStores = 0.515;
+constexpr double kTeamEpilogue = 2.1, kLastTeamStores = 0.688;
 
-constexpr double kClusterJoin = 0.202, kClusterJoinElement = 0.000105;
-constexpr double kSecondKernel = 1.25, kPartElement = 1.24e-6;
-constexpr double kStreamJoin = 8.61, kStreamJoinElement = 8.63e-5;
+/// A persistent block must also tell its cluster that it has read their parts.
+constexpr double kClusterJoin = 0.122, kClusterRelease = 0.17,
+                 kClusterJoinElement = 0.000134;
+constexpr double kSecondKernel = 1.63, kPartElement = 1.89e-6;
+constexpr double kStreamJoin = 5.14, kStreamJoinElement = 0.000104;
 
 /// Exponents of the smooth maxima: within a step, between teams, and against
 /// device memory.
-constexpr double kStepOverlap = 2.53, kTeamOverlap = 4.63,
-                 kMemoryOverlap = 3.64;
+constexpr double kStepOverlap = 3.17, kTeamOverlap = 3.49,
+                 kMemoryOverlap = 4.12;
 
 /// Counted from the instructions, not fitted: the cycles in which a warpgroup
 /// unpacks and scales a line of weights, and those of its wait between steps.
@@ -72,7 +90,7 @@ constexpr double kUnpackCycles = 128, kUnpackLatency = 200;
 /// The same for a partial sum: the wait, and the cycles to load a block scale.
 constexpr double kPromotionLatency = 150, kScaleCycles = 16;
 /// Measured on fp8: what such waits lose unless a third warpgroup fills them.
-constexpr double kPromotionLoss = 0.055;
+constexpr double kPromotionLoss = 0.085;
 
 constexpr int64_t kLineBytes = 128, kWgmmaRows = 64, kWgmmaColumns = 8;
 /// A larger cluster lies within one of these groups of SMs, which are a
@@ -157,6 +175,13 @@ private:
   double countOwn(double ofA, double ofB) const {
     return ofA / real(s.cluster[1]) + ofB / real(s.cluster[0]);
   }
+  bool startsEarly() const { return s.start == StartKind::Dependent; }
+  double getFilledShare() const { return busy / real(target.multiprocessors); }
+  const StoreCosts &getStoreCosts() const {
+    return s.store == StoreKind::Tma ? kTmaStores : kThreadStores;
+  }
+  double getL2Bandwidth() const;
+  double estimateStart(int64_t residentBlocks) const;
   /// What the tensor cores take for one line of K.
   double countCycles() const;
   /// One line of K, for a block that fetches so many lines outside a matrix.
@@ -164,7 +189,6 @@ private:
   double estimateStores() const;
   double estimateArithmetic() const;
   double estimateJoins() const;
-  /// What the bytes of the matrices alone would take.
   double estimateMemory() const;
 
   const Schedule &s;
@@ -173,9 +197,9 @@ private:
   int64_t depth;
   /// The columns that a block finishes.
   int64_t share;
-  /// Along M and N: the tiles, with those that only fill a cluster, and the
-  /// lines that the last has outside its matrix.
-  std::array<double, 2> tiles{}, missing{};
+  /// Along M and N: the tiles, with those that only fill a cluster, the mean
+  /// lines that they have inside their matrix, and those the last has outside.
+  std::array<double, 2> tiles{}, inside{}, missing{};
   double blocks, waves, busy;
 };
 } // namespace
@@ -190,12 +214,18 @@ Model::Model(const Schedule &s, const Problem &problem, const Target &target)
                  real(s.cluster[dim]);
     double beyond = tiles[dim] * real(s.block[dim]) - real(size);
     missing[dim] = beyond < real(s.block[dim]) ? beyond : 0;
+    inside[dim] = real(size) / tiles[dim];
+    if (size >= s.block[dim] && overlaps(s, problem, static_cast<int>(dim))) {
+      missing[dim] = 0;
+      inside[dim] = real(s.block[dim]);
+    }
     // An uneven group half fills its last tile, with the next group's lines.
     if (problem.groups && std::cmp_equal(problem.groups->dim, dim)) {
       double span = real(s.block[dim] * s.cluster[dim]);
       tiles[dim] =
           std::max(real(size) / span + 0.5, 1.0) * real(s.cluster[dim]);
       missing[dim] = 0;
+      inside[dim] = real(size) / tiles[dim];
     }
   }
   missing[1] *= real(problem.accumulators);
@@ -231,24 +261,47 @@ double Model::countCycles() const {
                                                     : 0));
 }
 
+double Model::getL2Bandwidth() const {
+  if (s.work == WorkKind::StreamK)
+    return kL2BandwidthStreamed;
+  if (s.split > 1)
+    return kL2BandwidthSplit;
+  return startsEarly() ? kL2BandwidthEarly : kL2Bandwidth;
+}
+
+double Model::estimateStart(int64_t residentBlocks) const {
+  double time =
+      kLaunch + kStageStart * real(s.stages) +
+      kFirstLine * real(s.block[0] + s.block[1] * problem.accumulators);
+  if (s.getTeams() > 1)
+    time += kTeamStart;
+  if (s.cluster[0] * s.cluster[1] * depth > 1)
+    time += kClusterStart;
+  if (residentBlocks == 1 && getFilledShare() > 0.5)
+    time += kNoRoom;
+  if (!startsEarly())
+    time += (s.start == StartKind::Exclusive ? kExclusiveStart : kLateStart) *
+            (hasSecondKernel(s, target) ? 2 : 1);
+  return time;
+}
+
 double Model::estimateStep(double missingLines) const {
   double width = real(s.block[1] * problem.accumulators);
-  double multiply = countCycles() * kCycle *
-                    (1 + kThrottling * busy / real(target.multiprocessors));
+  double multiply =
+      countCycles() * kCycle * (1 + kThrottling * getFilledShare());
 
   int64_t elementBytes = problem.operands.elementBytes();
-  double copy = kMissingLine * missingLines;
+  double copy =
+      kLine * countOwn(real(s.block[0]) * getStoredShare(problem, 0), width) +
+      kMissingLine * missingLines;
   if (!getStagedOperands(s.mma, problem.operands).bKMajor)
     copy += kNarrowPanel * getNarrowness(s.block[1] * elementBytes) *
             countOwn(0, width);
 
-  double fetched =
-      busy * kLineBytes *
-      countOwn(real(problem.m) / tiles[0] * getStoredShare(problem, 0),
-               real(problem.n * problem.accumulators) / tiles[1]);
-  double serve = fetched / (s.work == WorkKind::StreamK ? kL2BandwidthStreamed
-                            : s.split > 1               ? kL2BandwidthSplit
-                                                        : kL2Bandwidth);
+  double fetched = busy * kLineBytes *
+                   countOwn(inside[0] * getStoredShare(problem, 0),
+                            inside[1] * real(problem.accumulators));
+  double serve = fetched / getL2Bandwidth();
   // Lines that are not even whole chunks are repacked.
   if (int64_t line = problem.k * elementBytes;
       line % kLineBytes != 0 && line % kChunkBytes == 0)
@@ -259,16 +312,16 @@ double Model::estimateStep(double missingLines) const {
 
 double Model::estimateStores() const {
   int64_t width = std::min(s.epilogue[1], share);
-  double time = real(share) / real(width) * kSubtileTime;
+  double time = real(share) / real(width) * getStoreCosts().subtile;
   for (const Problem::Matrix &output : problem.outputs) {
     int64_t bytes = getElementBytes(output.elementType);
     double narrowness =
         output.contiguousDim == 1 ? getNarrowness(width * bytes) : 0;
-    time += real(s.block[0] * share * bytes) * kStoreByte *
+    time += real(s.block[0] * share * bytes) * getStoreCosts().byte *
             (1 + kSubtileLoss * narrowness);
   }
   if (depth > 1)
-    time += kClusterJoin +
+    time += kClusterJoin + (s.work == WorkKind::Grid ? 0 : kClusterRelease) +
             kClusterJoinElement *
                 real(s.block[0] * share * problem.accumulators * (depth - 1));
   return time;
@@ -299,8 +352,18 @@ double Model::estimateJoins() const {
 
 double Model::estimateMemory() const {
   Traffic bytes = countBytes(problem);
-  return (bytes.a + bytes.b + bytes.inputs) / kReadBandwidth +
-         bytes.outputs / kWriteBandwidth;
+  auto withReaders = [&](double operand, int dim) {
+    return operand *
+           (1 + kSharingLoss * (1 - real(s.cluster[dim]) / tiles[dim]));
+  };
+  double time =
+      (withReaders(bytes.a, 1) + withReaders(bytes.b, 0) + bytes.inputs) /
+          kReadBandwidth +
+      bytes.outputs / kWriteBandwidth;
+  double filled = getFilledShare();
+  bool isCrowded = startsEarly() && filled > 0.5 && filled < 0.72;
+  return time *
+         (1 + kIdleLoss * (1 - filled) + (isCrowded ? kCrowdingLoss : 0));
 }
 
 Cost Model::estimate() const {
@@ -337,11 +400,11 @@ Cost Model::estimate() const {
   double waiting = overlap(
       kStepOverlap, {cost.memory, rounds * steps * kMemoryLatency / ahead});
 
-  double start = kLaunch + kFirstLine * real(s.block[0] +
-                                             s.block[1] * problem.accumulators);
-  if (s.start != StartKind::Dependent)
-    start += kLateStart * (hasSecondKernel(s, target) ? 2 : 1);
-  double end = stores * (hasTeams ? kLastTeamStores : 1) + arithmetic;
+  double start = estimateStart(cost.residentBlocks);
+  if (s.work == WorkKind::Grid)
+    start += (rounds - 1) * kRefill;
+  double end = stores * (hasTeams ? kLastTeamStores : 1) + arithmetic +
+               getStoreCosts().drain;
   cost.total = start + overlap(kMemoryOverlap, {working, waiting}) + end +
                estimateJoins();
   return cost;
@@ -367,7 +430,7 @@ static Schedule assumeTheBest(Schedule s, const Problem &problem,
     return s;
   s.stages =
       std::clamp<int64_t>(target.sharedBytes / countStageBytes(s, problem), 2,
-                          getMostStages(s, problem));
+                          getMostStages(s.copy));
   s.epilogue = {s.block[0], s.block[1] <= kWgmmaRows
                                 ? s.block[1]
                                 : std::gcd(s.block[1], kWgmmaRows)};

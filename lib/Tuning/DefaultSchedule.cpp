@@ -85,9 +85,13 @@ Completion::Completion(ScheduleAttr given, const Problem &problem,
   common.evict = given.getEvict().value_or(common.evict);
   common.start = given.getStart().value_or(common.start);
   common.group = given.getGroup().value_or(8);
+  common.store = given.getStore().value_or(getUsualStore(common.copy, problem));
+}
+
+StoreKind tilegemm::getUsualStore(CopyKind copy, const Problem &problem) {
   // TMA cannot stop at the end of a group.
-  common.store = given.getStore().value_or(
-      tma && !problem.groups ? StoreKind::Tma : StoreKind::Coalesced);
+  return copy == CopyKind::Tma && !problem.groups ? StoreKind::Tma
+                                                  : StoreKind::Coalesced;
 }
 
 MmaKind Completion::chooseMma() const {
@@ -266,20 +270,12 @@ SmallVector<Schedule> Completion::getCandidates() const {
   return candidates;
 }
 
-int64_t tilegemm::getMostStages(const Schedule &schedule,
-                                const Problem &problem) {
-  if (schedule.copy != CopyKind::Tma)
-    return schedule.copy == CopyKind::CpAsync ? 4 : 2;
-  // A short kernel gains more from leaving room for the next one's blocks.
-  constexpr int64_t kManySteps = 48;
-  bool isLong = ShapedType::isStatic(problem.k) && schedule.blockK > 0 &&
-                schedule.split > 0 &&
-                problem.k / schedule.blockK / schedule.split >= kManySteps;
-  return isLong ? 12 : 8;
+int64_t tilegemm::getMostStages(CopyKind copy) {
+  return copy == CopyKind::Tma ? 8 : copy == CopyKind::CpAsync ? 4 : 2;
 }
 
 llvm::Expected<Schedule> Completion::fit(Schedule schedule) const {
-  int64_t most = given.getStages().value_or(getMostStages(schedule, problem));
+  int64_t most = given.getStages().value_or(getMostStages(schedule.copy));
   int64_t least = given.getStages().value_or(2);
 
   // A wide subtile is worth more than a fifth stage, but less than a fourth.

@@ -39,8 +39,10 @@ std::optional<llvm::StringRef> findReasonToSplit(const Problem &problem,
 /// contiguous along `dim`. With `transposes`, another of its matrices is not.
 TileShape chooseElementwiseTile(TileShape sizes, int dim, bool transposes);
 
+tile::StoreKind getUsualStore(tile::CopyKind copy, const Problem &problem);
+
 /// The depth beyond which a ring gains nothing.
-int64_t getMostStages(const Schedule &schedule, const Problem &problem);
+int64_t getMostStages(tile::CopyKind copy);
 
 } // namespace tilegemm
 

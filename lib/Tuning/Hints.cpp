@@ -1,7 +1,8 @@
-//===- Hints.cpp - The fields that the cost model does not rank -----------===//
+//===- Hints.cpp - Fields that follow from a kernel's sizes ---------------===//
 
 #include "Tuning/Hints.h"
 
+#include "Target/Resources.h"
 #include "Tuning/CostModel.h"
 
 using namespace mlir;
@@ -11,21 +12,22 @@ using namespace tilegemm::tile;
 namespace {
 class Advisor {
 public:
-  /// `problem` is as the schedule's fields see it.
-  Advisor(const Schedule &s, const Problem &problem, const Target &target)
-      : s(s), problem(problem), target(target), bytes(countBytes(problem)),
+  Advisor(const Schedule &s, const Problem &given, const Target &target)
+      : s(s),
+        problem(averageGroups(
+            s.operands == OperandsKind::Swapped ? swapOperands(given) : given)),
+        target(target), bytes(countBytes(problem)),
         rows(llvm::divideCeilSigned(problem.m, s.block[0])),
         columns(llvm::divideCeilSigned(problem.n, s.block[1])) {}
 
-  StartKind chooseStart() const;
   BandsKind chooseBands() const;
   EvictKind chooseEviction() const;
+  bool hasChoiceOfOrder() const { return std::min(rows, columns) > 1; }
 
 private:
-  bool mostlyWrites() const { return bytes.outputs > bytes.a + bytes.b; }
-
   const Schedule &s;
-  const Problem &problem;
+  /// As the schedule's fields see it.
+  Problem problem;
   const Target &target;
   Traffic bytes;
   /// Of tiles.
@@ -33,41 +35,15 @@ private:
 };
 } // namespace
 
-// An early start saves about a microsecond. But its blocks take whichever SM is
-// free first, and that can cost more.
-StartKind Advisor::chooseStart() const {
-  // A kernel with no more than this takes under 10 us.
-  constexpr double kFewBytes = 16e6, kFewMultiplyAdds = 2e9;
-  auto real = [](int64_t number) { return static_cast<double>(number); };
-  double multiplyAdds =
-      bytes.b / real(problem.operands.elementBytes()) * real(problem.m);
-  bool isShort = bytes.a + bytes.b + bytes.inputs + bytes.outputs < kFewBytes &&
-                 multiplyAdds < kFewMultiplyAdds;
-  bool hasLargeClusters =
-      s.cluster[0] * s.cluster[1] * getClusterDepth(s, target) > 2 &&
-      s.split > 1;
-  if (isShort || hasLargeClusters || hasSecondKernel(s, target))
-    return StartKind::Dependent;
-
-  double filled = real(problem.batch) * real(rows) * real(columns) *
-                  real(s.split) / real(target.multiprocessors);
-  // Blocks that want the same lines would lie apart, and L2 serve them slowly.
-  // One wave of the largest tiles asks little of it.
-  constexpr int64_t kLargeTile = int64_t{128} * 256;
-  bool isLarge = s.block[0] * s.block[1] * problem.accumulators >= kLargeTile;
-  bool shareOperand = std::min(rows, columns) > 1 && !(isLarge && filled <= 1);
-  // Blocks that could each have a pair of SMs would crowd into some pairs.
-  bool wouldCrowd = filled > 0.5 && filled < 0.72;
-  return shareOperand || wouldCrowd ? StartKind::Plain : StartKind::Dependent;
-}
-
 // Neighbouring blocks should write the same lines of a large result, or else
 // read the same tile of the larger operand.
 BandsKind Advisor::chooseBands() const {
   // With many tiles either way, a band is about square whichever way it runs.
-  constexpr int64_t kBand = 8;
-  bool alongN = mostlyWrites() ? problem.outputs.front().contiguousDim == 1
-                               : columns < rows && columns <= kBand;
+  constexpr int64_t kFewTiles = 12;
+  constexpr double kLargeResult = 3;
+  bool alongN = bytes.outputs > kLargeResult * (bytes.a + bytes.b)
+                    ? problem.outputs.front().contiguousDim == 1
+                    : bytes.a > bytes.b && std::min(rows, columns) <= kFewTiles;
   return alongN ? BandsKind::Columns : BandsKind::Rows;
 }
 
@@ -78,9 +54,11 @@ EvictKind Advisor::chooseEviction() const {
   constexpr int64_t kFewReaders = 2;
   if (hasSecondKernel(s, target))
     return EvictKind::Both;
-  if (mostlyWrites())
+  if (bytes.outputs > bytes.a + bytes.b)
     return bytes.outputs > kCacheBytes ? EvictKind::Results : EvictKind::None;
-  if (std::min(rows, columns) > kFewReaders || rows == columns)
+  // A batch has no small operand that stays useful throughout.
+  if (std::min(rows, columns) > kFewReaders || rows == columns ||
+      (problem.batch > 1 && !problem.groups))
     return EvictKind::None;
   // Groups well above the mean have more readers, and those are not in step.
   if (std::optional<Problem::Groups> groups = problem.groups;
@@ -90,14 +68,43 @@ EvictKind Advisor::chooseEviction() const {
   return columns < rows ? EvictKind::A : EvictKind::B;
 }
 
-Schedule tilegemm::addHints(Schedule schedule, ScheduleAttr given,
-                            const Problem &problem, const Target &target) {
-  Problem seen = averageGroups(schedule.operands == OperandsKind::Swapped
-                                   ? swapOperands(problem)
-                                   : problem);
-  Advisor advisor(schedule, seen, target);
-  schedule.start = given.getStart().value_or(advisor.chooseStart());
+int tilegemm::countMisfits(const Schedule &schedule, ScheduleAttr given,
+                           const Problem &problem, const Target &target) {
+  Advisor advisor(schedule, problem, target);
+  return 2 * (!given.getBands() && advisor.hasChoiceOfOrder() &&
+              schedule.bands != advisor.chooseBands()) +
+         (!given.getEvict() && schedule.evict != advisor.chooseEviction());
+}
+
+/// Whether threads can store a tile themselves with no spill.
+static bool hasRegistersToStore(const Schedule &s, const Problem &problem) {
+  bool isLight = problem.epilogueInstructions <= 1 &&
+                 !problem.hasPartialSums() && !problem.prologues[0];
+  return s.block[0] <= 128 && s.warp[0] * s.warp[1] * problem.accumulators <=
+                                  (isLight ? 128 : 64) * kWarpgroupThreads;
+}
+
+Schedule tilegemm::refine(Schedule schedule, ScheduleAttr given,
+                          const Problem &problem, const Target &target) {
+  Advisor advisor(schedule, problem, target);
   schedule.bands = given.getBands().value_or(advisor.chooseBands());
   schedule.evict = given.getEvict().value_or(advisor.chooseEviction());
+  schedule.start = given.getStart().value_or(StartKind::Exclusive);
+  double time = estimateCost(schedule, problem, target).total;
+  auto consider = [&]<typename T>(T Schedule::*field, T value) {
+    Schedule other = schedule;
+    other.*field = value;
+    if (double then = estimateCost(other, problem, target).total; then < time)
+      std::tie(schedule, time) = {other, then};
+  };
+  // An early block takes whichever SM is free first, which can cost more than
+  // the start saves.
+  if (!given.getStart())
+    consider(&Schedule::start, StartKind::Dependent);
+  if (!given.getStore() && hasRegistersToStore(schedule, problem))
+    consider(&Schedule::store, StoreKind::Coalesced);
+  if (!given.getWork() && getClusterDepth(schedule, target) > 1 &&
+      !problem.groups)
+    consider(&Schedule::work, WorkKind::Grid);
   return schedule;
 }

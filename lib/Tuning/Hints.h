@@ -1,7 +1,7 @@
-//===- Hints.h - The fields that the cost model does not rank ---*- C++ -*-===//
+//===- Hints.h - Fields that follow from a kernel's sizes -------*- C++ -*-===//
 //
-// `start`, `bands` and `evict` change no result, and no resource. Each has a
-// rule, by what bounds the kernel.
+// These change no result and take no more of any resource, so they are chosen
+// for each candidate, and do not multiply the candidates.
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,10 +12,16 @@
 
 namespace tilegemm {
 
-/// `schedule`, with hints for those fields that are not `given`. The sizes of
-/// `problem` are known.
-Schedule addHints(Schedule schedule, tile::ScheduleAttr given,
-                  const Problem &problem, const Target &target);
+/// `schedule`, with those fields that are not `given`: `bands` and `evict` by
+/// rule, and `start`, `store` and `work` as the cost model prefers them. The
+/// sizes of `problem` are known.
+Schedule refine(Schedule schedule, tile::ScheduleAttr given,
+                const Problem &problem, const Target &target);
+
+/// How badly `bands` and `evict`, which the model does not see, suit `problem`.
+/// Each point costs about 2%.
+int countMisfits(const Schedule &schedule, tile::ScheduleAttr given,
+                 const Problem &problem, const Target &target);
 
 } // namespace tilegemm
 

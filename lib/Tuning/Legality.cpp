@@ -31,6 +31,7 @@ Problem tilegemm::swapOperands(Problem problem) {
   std::swap(problem.operands.aKMajor, problem.operands.bKMajor);
   std::swap(problem.prologues[0], problem.prologues[1]);
   std::swap(problem.scaleBlock[0], problem.scaleBlock[1]);
+  std::swap(problem.mayOverlap[0], problem.mayOverlap[1]);
   transpose(problem.outputs);
   for (std::optional<Problem::Matrices> &prologue : problem.prologues)
     if (prologue)

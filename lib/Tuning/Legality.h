@@ -53,6 +53,8 @@ struct Problem {
     bool operator==(const Groups &) const = default;
   };
   std::optional<Groups> groups;
+  /// Along M and N: whether two tiles may compute and store the same elements.
+  std::array<bool, 2> mayOverlap = {false, false};
 
   bool operator==(const Problem &) const = default;
 
@@ -144,6 +146,16 @@ tile::BufferType getStagingBuffer(TileShape shape, mlir::Type elementType,
 
 /// The operands as they reach shared memory: repacked where `kind` needs that.
 Operands getStagedOperands(tile::MmaKind kind, Operands operands);
+
+/// Whether the last tile along M (`dim` 0) or N (1) is moved back into the
+/// matrix. `problem` is as the schedule's fields see it.
+inline bool overlaps(const Schedule &schedule, const Problem &problem,
+                     int dim) {
+  // Only TMA is slow outside a matrix. Stream-K adds each tile in its own
+  // order.
+  return problem.mayOverlap[dim] && schedule.copy == tile::CopyKind::Tma &&
+         schedule.work != tile::WorkKind::StreamK;
+}
 
 /// How many parts of K are added within a cluster: all of a `split` for which
 /// that has room. Otherwise 1, and they meet in the workspace.

@@ -86,8 +86,6 @@ int Search::countDoubts(const Schedule &s, const Problem &sizes,
       2 * (s.work == WorkKind::StreamK) + 2 * (s.stages < 4 && s.stages != 0);
   // Not every chip has the SMs for as many large clusters.
   doubts += cluster > 2 && filled > 0.8;
-  // Blocks on just over half of the SMs do not get memory's full bandwidth.
-  doubts += cluster <= 2 && cost.waves == 1 && filled > 0.5 && filled < 0.72;
   // Where only some SMs hold two parts of a sum, all others wait for those.
   doubts += 3 * (s.split > 1 && cost.waves > 1 && cost.residentBlocks > 1);
   // A second team gains nothing here, and keeps the next kernel's blocks out.
@@ -112,33 +110,35 @@ double Search::estimate(const Schedule &schedule, const Problem &sizes) const {
   constexpr double kMargin = 0.02;
   Cost cost = estimateCost(schedule, sizes, target);
   // A variant serves sizes besides the one that its hints are for.
-  Schedule ideal = addHints(schedule, given, sizes, target);
-  int misfits = 4 * (schedule.start != ideal.start) +
-                (schedule.bands != ideal.bands) +
-                (schedule.evict != ideal.evict);
+  int misfits = countMisfits(schedule, given, sizes, target);
   return cost.total *
          (1 + kMargin * (countDoubts(schedule, sizes, cost) + misfits));
 }
 
 SmallVector<Schedule, 0> Search::findBest(const Problem &sizes, size_t count) {
-  auto get = [&](size_t candidate) {
-    return addHints(candidates[candidate], given, sizes, target);
-  };
-  using Ranked = std::pair<double, size_t>;
+  // Refining and completing take long, so they wait until a candidate leads
+  // without them. Refining seldom gains more than this.
+  constexpr double kRefinedShare = 0.97, kRefinedSaving = 1;
+  using Ranked = std::tuple<double, size_t, /*isRefined=*/bool>;
   std::priority_queue<Ranked, std::vector<Ranked>, std::greater<>> ranking;
-  for (size_t candidate : llvm::seq(candidates.size()))
+  for (auto [candidate, schedule] : llvm::enumerate(candidates))
     if (legality[candidate] != Legality::Illegal)
-      ranking.emplace(estimate(get(candidate), sizes), candidate);
+      ranking.emplace(estimateCost(schedule, sizes, target).total *
+                              kRefinedShare -
+                          kRefinedSaving,
+                      candidate, false);
 
-  // A candidate may turn out worse once it is complete, and then ranks anew.
+  auto get = [&](size_t candidate) {
+    return refine(candidates[candidate], given, sizes, target);
+  };
   SmallVector<Schedule, 0> best;
   while (!ranking.empty() && best.size() < count) {
-    size_t candidate = ranking.top().second;
+    auto [time, candidate, isRefined] = ranking.top();
     ranking.pop();
-    if (legality[candidate] == Legality::Legal)
+    if (isRefined && legality[candidate] == Legality::Legal)
       best.push_back(get(candidate));
-    else if (complete(candidate))
-      ranking.emplace(estimate(get(candidate), sizes), candidate);
+    else if (!isRefined || complete(candidate))
+      ranking.emplace(estimate(get(candidate), sizes), candidate, true);
   }
   return best;
 }
@@ -181,13 +181,14 @@ static Problem getLargeInstance(Problem problem) {
 
 /// The ends of the ranges that a single open size is cut into.
 static SmallVector<int64_t> getSampleSizes() {
-  SmallVector<int64_t> sizes = {8, 16, 24, 32, 48, 64, 96};
-  for (int64_t size = 128; size < 1024; size += 64)
+  constexpr int64_t kLeastStep = 8, kStepsToDouble = 16;
+  SmallVector<int64_t> sizes;
+  for (int64_t size = kLeastStep, step = kLeastStep; size <= kLargeSize;
+       size += step) {
     sizes.push_back(size);
-  for (int64_t size = 1024; size < 4096; size += 128)
-    sizes.push_back(size);
-  for (int64_t size = 4096; size <= kLargeSize; size += 256)
-    sizes.push_back(size);
+    if (size == 2 * step * kStepsToDouble)
+      step *= 2;
+  }
   return sizes;
 }
 
@@ -202,8 +203,8 @@ static double getWeight(int64_t before, int64_t size) {
 /// Adds, one at a time, the schedule that saves the most over all sizes.
 static std::optional<Variants> coverSizes(Search &search, Problem problem,
                                           Variants::Measure measure) {
-  // A variant must be worth 1% from one power of two to the next.
-  constexpr double kLeastGain = 0.01;
+  // A variant must be worth 0.5% from one power of two to the next.
+  constexpr double kLeastGain = 0.005;
   // One that is second at many sizes may be worth more than any first.
   constexpr size_t kRunnersUp = 3;
   SmallVector<Choice, 0> choices;

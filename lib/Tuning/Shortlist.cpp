@@ -49,11 +49,11 @@ static Ranking rankByModel(ScheduleAttr given, const Problem &problem,
                            const Target &target, size_t count) {
   Ranking candidates, legal;
   auto rank = [&](const Schedule &s) -> Ranked {
-    Schedule hinted = addHints(s, given, problem, target);
-    return {estimateCost(hinted, problem, target).total, hinted};
+    Schedule refined = refine(s, given, problem, target);
+    return {estimateCost(refined, problem, target).total, refined};
   };
   for (const Schedule &s : listCandidates(given, problem, Breadth::Wide))
-    candidates.push_back(rank(s));
+    candidates.push_back({rank(s).cost, s});
   // Completing takes far longer than estimating, so the worst are spared it.
   std::ranges::sort(candidates, {}, &Ranked::cost);
   for (const Ranked &candidate : candidates) {
@@ -125,7 +125,8 @@ std::vector<Schedule> tilegemm::getNeighbours(const Schedule &schedule,
   };
   auto [rows, columns] = schedule.warp;
   auto [height, width] = schedule.epilogue;
-  vary(&Schedule::start, {StartKind::Dependent, StartKind::Plain});
+  vary(&Schedule::start,
+       {StartKind::Dependent, StartKind::Exclusive, StartKind::Plain});
   vary(&Schedule::group, {int64_t{4}, int64_t{16}, int64_t{1}});
   vary(&Schedule::bands, {BandsKind::Rows, BandsKind::Columns});
   vary(&Schedule::evict, {EvictKind::None, EvictKind::A, EvictKind::B,
@@ -135,7 +136,8 @@ std::vector<Schedule> tilegemm::getNeighbours(const Schedule &schedule,
        {TileShape{height, 2 * width}, TileShape{height, width / 2}});
   vary(&Schedule::work, {WorkKind::Persistent, WorkKind::Grid});
   vary(&Schedule::cluster, {TileShape{1, 1}, TileShape{2, 1}, TileShape{1, 2}});
-  vary(&Schedule::store, {StoreKind::Coalesced, StoreKind::Direct});
+  vary(&Schedule::store,
+       {StoreKind::Tma, StoreKind::Coalesced, StoreKind::Direct});
   vary(&Schedule::warp,
        {TileShape{rows / 2, columns}, TileShape{rows, columns / 2},
         TileShape{2 * rows, columns}, TileShape{rows, 2 * columns}});

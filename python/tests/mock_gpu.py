@@ -86,13 +86,13 @@ def one_call_warms_up_every_m() -> None:
 
 def tensor_maps_are_encoded_once() -> None:
     a, b, out = Array((8, 64)), Array((64, 64)), Array((8, 64))
-    tilegemm.matmul(a, b, out=out)
+    tilegemm.matmul(a, b, out=out, schedule="store = tma")
     # Two of the three may share a place in the runtime's table.
     assert 3 <= read("TensorMaps") <= 6
     a.host = a.host[:4]
     out.host = out.host[:4]
     before = read("TensorMaps")
-    tilegemm.matmul(a, b, out=out)
+    tilegemm.matmul(a, b, out=out, schedule="store = tma")
     assert read("TensorMaps") >= before + 2
 
 

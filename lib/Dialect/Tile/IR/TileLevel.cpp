@@ -80,6 +80,9 @@ ParseResult ForTilesOp::parse(OpAsmParser &parser, OperationState &state) {
       parser.parseCustomAttributeWithFallback(
           state.getOrAddProperties<Properties>().steps) ||
       parseGroups(parser, state) ||
+      (succeeded(parser.parseOptionalKeyword("overlap")) &&
+       parser.parseCustomAttributeWithFallback(
+           state.getOrAddProperties<Properties>().overlap)) ||
       parser.parseOptionalAttrDictWithKeyword(state.attributes))
     return failure();
   state.getOrAddProperties<Properties>().operandSegmentSizes[0] =
@@ -95,6 +98,8 @@ void ForTilesOp::print(OpAsmPrinter &printer) {
   if (getOffsets())
     printer << " groups(" << getOffsets() << " along " << *getGroupedDim()
             << " : " << getOffsets().getType() << ")";
+  if (std::optional<ArrayRef<int64_t>> dims = getOverlap())
+    printer << " overlap [" << *dims << "]";
   printer.printOptionalAttrDictWithKeyword(
       (*this)->getDiscardableAttrDictionary().getValue());
   printer << " ";
@@ -114,6 +119,9 @@ LogicalResult ForTilesOp::verify() {
   if (getOffsets() && (getSteps().size() != 3 || getSteps().front() != 1))
     return emitOpError("visits groups one by one, in the first of three "
                        "dimensions");
+  for (int64_t dim : getOverlap().value_or(ArrayRef<int64_t>()))
+    if (getOffsets() || (dim != 0 && dim != 1))
+      return emitOpError("overlaps along 0 or 1, and only without groups");
   return getOffsets() ? verifyFromHost(*this, getOffsets()) : success();
 }
 

@@ -271,17 +271,34 @@ static ValueRange visitGroups(ImplicitLocOpBuilder &b, GemmOp gemm) {
   return tiles.getBody()->getArguments();
 }
 
+/// Lets the last of `tiles` move back where it could jut out.
+static void allowOverlap(ForTilesOp tiles, const Schedule &schedule,
+                         const Problem &problem) {
+  SmallVector<int64_t> dims;
+  for (int dim : {0, 1})
+    if (int64_t size = dim == 0 ? problem.m : problem.n;
+        overlaps(schedule, problem, dim) &&
+        (ShapedType::isDynamic(size) ||
+         (size > schedule.block[dim] && size % schedule.block[dim] != 0)))
+      dims.push_back(dim);
+  if (!dims.empty())
+    tiles.setOverlap(dims);
+}
+
 static void createLoops(GemmOp gemm, const Schedule &schedule) {
   ImplicitLocOpBuilder b(gemm.getLoc(), gemm);
   requireMatchingSizes(b, gemm);
-  bool promotes = describe(gemm).hasPartialSums();
   if (schedule.operands == OperandsKind::Swapped)
     transposeProduct(gemm);
+  Problem problem = describe(gemm);
+  bool promotes = problem.hasPartialSums();
   Value depth = getDepth(b, gemm);
   ValueRange indices = buildTileLoop(b, gemm.getOutputs().front(),
                                      schedule.block, gemm.getScheduleAttr());
   if (gemm.getOffsets())
     indices = visitGroups(b, gemm);
+  allowOverlap(cast<ForTilesOp>(b.getBlock()->getParentOp()), schedule,
+               problem);
 
   FactorTiles lhs(b, {gemm, 0}, indices, schedule);
   FactorTiles rhs(b, {gemm, 1}, indices, schedule);

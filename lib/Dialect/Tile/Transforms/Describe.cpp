@@ -2,6 +2,7 @@
 
 #include "Dialect/Tile/Transforms/Describe.h"
 
+#include "Dialect/Tile/Transforms/Broadcasts.h"
 #include "Dialect/Tile/Transforms/Builders.h"
 #include "Dialect/Tile/Transforms/Prologues.h"
 #include "Tuning/Fields.h"
@@ -14,11 +15,29 @@ using namespace mlir;
 
 namespace tilegemm::tile {
 
-static bool isApproximate(Operation &op) {
+static bool hasFlag(Operation &op, arith::FastMathFlags flag) {
   auto fast = dyn_cast<arith::ArithFastMathInterface>(op);
   return fast && fast.getFastMathFlagsAttr() &&
-         bitEnumContainsAll(fast.getFastMathFlagsAttr().getValue(),
-                            arith::FastMathFlags::afn);
+         bitEnumContainsAll(fast.getFastMathFlagsAttr().getValue(), flag);
+}
+
+static bool isApproximate(Operation &op) {
+  return hasFlag(op, arith::FastMathFlags::afn);
+}
+
+/// Whether an element gets the same bits in any tile, and can be stored twice.
+static bool mayOverlap(GemmOp gemm, int dim) {
+  WalkResult inOneOrder = gemm.walk([](Operation *op) {
+    return WalkResult(failure(hasFlag(*op, arith::FastMathFlags::reassoc)));
+  });
+  Factor factor(gemm, dim);
+  // An input may be the output, unless it repeats a line.
+  return !inOneOrder.wasInterrupted() && !gemm.getOffsets() &&
+         llvm::none_of(
+             gemm.getInputs(),
+             [](Value input) { return getBroadcastDims(input).empty(); }) &&
+         (!factor.hasRepeat() || factor.getRepeat()[dim] == 1) &&
+         (!factor.getScale() || factor.getScaleBlock()[dim] == 1);
 }
 
 Problem::Matrix describeMatrix(Value matrix) {
@@ -94,6 +113,7 @@ Problem describe(GemmOp gemm) {
     // contiguous.
     (dim == 0 ? problem.operands.aKMajor : problem.operands.bKMajor) = true;
   }
+  problem.mayOverlap = {mayOverlap(gemm, 0), mayOverlap(gemm, 1)};
   problem.m = a.getShape().end()[-2];
   problem.n = b.getShape().back();
   problem.k = gemm.getPackedA() ? b.getShape().end()[-2] : a.getShape().back();

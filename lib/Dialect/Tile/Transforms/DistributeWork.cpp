@@ -17,12 +17,16 @@
 // tile; see WorkItems.cpp. Where rows are grouped, the patches of one group
 // follow those of another, and each block finds for itself how many there are.
 //
+// TMA takes several times as long for a line outside a matrix as for one
+// inside. So where tiles may overlap, the last moves back to end at the bound.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/Tile/IR/Verifiers.h"
 #include "Dialect/Tile/Transforms/WorkItems.h"
 
 #include "tilegemm/Dialect/Tile/Transforms/Passes.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 namespace tilegemm::tile {
 #define GEN_PASS_DEF_DISTRIBUTEWORKPASS
@@ -115,6 +119,39 @@ static void divertOverhangingStores(ForTilesOp tiles, TileShape cluster) {
   }
 }
 
+/// What the `index` of a tile must stay a multiple of, for its aligned
+/// accesses.
+static int64_t getAlignment(Value index) {
+  int64_t unit = 1;
+  for (Operation *user : index.getUsers())
+    TypeSwitch<Operation *>(user).Case<LoadOp, StoreOp>([&](auto access) {
+      Value matrix = access.getMatrix();
+      if (std::optional<int> dim = getAlignedDim(matrix);
+          dim && access.getIndices().take_back(2)[*dim] == index)
+        unit = std::max(unit, getChunkElements(matrix.getType()));
+    });
+  return unit;
+}
+
+/// Moves back those `indices` whose tile may overlap the one before.
+static void overlapLastTiles(ImplicitLocOpBuilder &b, ForTilesOp tiles,
+                             MutableArrayRef<Value> indices) {
+  ImplicitLocOpBuilder host(b.getLoc(), tiles.getParentOp());
+  ValueRange bounds = tiles.getBounds().take_back(2);
+  for (int64_t dim : tiles.getOverlap().value_or(ArrayRef<int64_t>())) {
+    Value &index = indices.take_back(2)[dim];
+    int64_t step = tiles.getSteps().take_back(2)[dim];
+    int64_t unit =
+        getAlignment(tiles.getBody()->getArguments().take_back(2)[dim]);
+    Int bound(host, bounds[dim]);
+    // In a single line, an input that repeats it may be the output.
+    Int end = Int(host, bounds[1 - dim]).equals(1).select(bound + step, bound);
+    Int units = (end - end.min(step)).ceilDiv(unit).toI32();
+    if (step % unit == 0)
+      index = ((Int(b, index).toI32() / unit).min(units) * unit).toIndex();
+  }
+}
+
 /// The row and column of patch `id`, among `rows` by `columns`.
 static std::pair<Int, Int> locatePatch(Int id, Int rows, Int columns,
                                        int64_t group, BandsKind bands) {
@@ -196,9 +233,13 @@ visitTiles(ImplicitLocOpBuilder &b, ForTilesOp tiles,
   FailureOr<Value> patch = visitPatches(b, tiles, total, schedule);
   if (failed(patch))
     return failure();
-  return locateTile(b, Int(b, *patch), counts, tiles.getSteps(),
-                    tiles.getParentOp().getClusterShape(),
-                    schedule.value_or(Schedule{.group = 1}));
+  SmallVector<Value> indices =
+      locateTile(b, Int(b, *patch), counts, tiles.getSteps(),
+                 tiles.getParentOp().getClusterShape(),
+                 schedule.value_or(Schedule{.group = 1}));
+  if (!schedule || schedule->work != WorkKind::StreamK)
+    overlapLastTiles(b, tiles, indices);
+  return indices;
 }
 
 /// The same for the tiles of groups.

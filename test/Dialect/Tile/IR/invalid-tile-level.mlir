@@ -448,3 +448,14 @@ func.func @half_a_panel(%any: memref<?x?xf16>, %i: index) {
   }
   return
 }
+
+// -----
+
+func.func @overlap_along_the_batch(%n: index) {
+  tile.launch {
+    // expected-error @below {{overlaps along 0 or 1, and only without groups}}
+    tile.for_tiles (%batch, %i, %j) in (%n, %n, %n) step [1, 8, 8] overlap [2] {
+    }
+  }
+  return
+}

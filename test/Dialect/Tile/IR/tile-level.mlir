@@ -26,8 +26,8 @@ func.func @launches(%n: index) {
     %rank = tile.block_rank 1
   }
   tile.launch {
-    // CHECK: tile.for_tiles (%{{.+}}, %{{.+}}) in (%{{.+}}, %{{.+}}) step [1, 1] attributes {note} {
-    tile.for_tiles (%i, %j) in (%n, %n) step [1, 1] attributes {note} {
+    // CHECK: tile.for_tiles (%{{.+}}, %{{.+}}) in (%{{.+}}, %{{.+}}) step [1, 1] overlap [0, 1] attributes {note} {
+    tile.for_tiles (%i, %j) in (%n, %n) step [1, 1] overlap [0, 1] attributes {note} {
     }
   }
   return

@@ -1,6 +1,6 @@
 // DEFINE: %{passes} = --tile-create-loops --tile-distribute-work --tile-promote-to-shared --tile-multicast \
 // DEFINE:   --tile-assign-layouts --tile-load-fragments --tile-merge-mma --mlir-print-local-scope
-// RUN: gemm-opt %s --tile-select-schedule %{passes} | FileCheck %s
+// RUN: gemm-opt %s --tile-select-schedule="schedule='cluster = [2, 1]'" %{passes} | FileCheck %s
 // RUN: gemm-opt %s --tile-select-schedule %{passes} --tile-form-rings | FileCheck %s --check-prefix=RING
 // RUN: gemm-opt %s --tile-select-schedule="schedule='block = [64, 256, 64], warp = [64, 128]'" %{passes} \
 // RUN:   | FileCheck %s --check-prefix=WIDE --implicit-check-not=beside

@@ -79,9 +79,20 @@ def Tile_ForTilesOp : Tile_Op<"for_tiles",
       ...
     }
     ```
+
+    `overlap` promises that along M (0) or N (1) a tile may start anywhere, and
+    that two may store the same element at once. The last tile can then be moved
+    back to end at the bound, unless the other bound is 1.
+
+    ```mlir
+    tile.for_tiles (%m, %n) in (%rows, %columns) step [128, 256] overlap [0] {
+      ...
+    }
+    ```
   }];
   let arguments = (ins Variadic<Index>:$bounds, DenseI64ArrayAttr:$steps,
-    Optional<Tile_Offsets>:$offsets, OptionalAttr<Tile_DimAttr>:$grouped_dim);
+    Optional<Tile_Offsets>:$offsets, OptionalAttr<Tile_DimAttr>:$grouped_dim,
+    OptionalAttr<DenseI64ArrayAttr>:$overlap);
   let regions = (region SizedRegion<1>:$region);
   let skipDefaultBuilders = 1;
   let builders = [OpBuilder<(ins "::mlir::ValueRange":$bounds,
