@@ -15,23 +15,25 @@ using namespace mlir;
 
 namespace tilegemm::tile {
 
-static bool hasFlag(Operation &op, arith::FastMathFlags flag) {
+static bool hasAnyFlag(Operation &op, arith::FastMathFlags flags) {
   auto fast = dyn_cast<arith::ArithFastMathInterface>(op);
   return fast && fast.getFastMathFlagsAttr() &&
-         bitEnumContainsAll(fast.getFastMathFlagsAttr().getValue(), flag);
+         bitEnumContainsAny(fast.getFastMathFlagsAttr().getValue(), flags);
 }
 
 static bool isApproximate(Operation &op) {
-  return hasFlag(op, arith::FastMathFlags::afn);
+  return hasAnyFlag(op, arith::FastMathFlags::afn);
 }
 
 /// Whether an element gets the same bits in any tile, and can be stored twice.
 static bool mayOverlap(GemmOp gemm, int dim) {
   WalkResult inOneOrder = gemm.walk([](Operation *op) {
-    return WalkResult(failure(hasFlag(*op, arith::FastMathFlags::reassoc)));
+    using enum arith::FastMathFlags;
+    return WalkResult(failure(hasAnyFlag(*op, reassoc | contract | arcp)));
   });
   Factor factor(gemm, dim);
-  // An input may be the output, unless it repeats a line.
+  // An input may be the output, unless it repeats a line. The host sees to the
+  // product that is a single line.
   return !inOneOrder.wasInterrupted() && !gemm.getOffsets() &&
          llvm::none_of(
              gemm.getInputs(),

@@ -124,31 +124,41 @@ static void divertOverhangingStores(ForTilesOp tiles, TileShape cluster) {
 static int64_t getAlignment(Value index) {
   int64_t unit = 1;
   for (Operation *user : index.getUsers())
-    TypeSwitch<Operation *>(user).Case<LoadOp, StoreOp>([&](auto access) {
-      Value matrix = access.getMatrix();
-      if (std::optional<int> dim = getAlignedDim(matrix);
-          dim && access.getIndices().take_back(2)[*dim] == index)
-        unit = std::max(unit, getChunkElements(matrix.getType()));
-    });
+    TypeSwitch<Operation *>(user)
+        .Case<LoadOp, StoreOp>([&](auto access) {
+          Value matrix = access.getMatrix();
+          if (std::optional<int> dim = getAlignedDim(matrix);
+              dim && access.getIndices().take_back(2)[*dim] == index)
+            unit = std::max(unit, getChunkElements(matrix.getType()));
+        })
+        .Case([&](arith::SelectOp diverted) {
+          unit = std::max(unit, getAlignment(diverted));
+        });
   return unit;
 }
 
-/// Moves back those `indices` whose tile may overlap the one before.
+/// Moves back those `indices` whose tile may overlap the one before. A tile
+/// that only fills a cluster stays outside.
 static void overlapLastTiles(ImplicitLocOpBuilder &b, ForTilesOp tiles,
                              MutableArrayRef<Value> indices) {
   ImplicitLocOpBuilder host(b.getLoc(), tiles.getParentOp());
   ValueRange bounds = tiles.getBounds().take_back(2);
   for (int64_t dim : tiles.getOverlap().value_or(ArrayRef<int64_t>())) {
-    Value &index = indices.take_back(2)[dim];
     int64_t step = tiles.getSteps().take_back(2)[dim];
     int64_t unit =
         getAlignment(tiles.getBody()->getArguments().take_back(2)[dim]);
+    if (step % unit != 0)
+      continue;
     Int bound(host, bounds[dim]);
+    Int last = (bound - bound.min(1)) / step * step;
+    Int back = (bound - bound.min(step)).ceilDiv(unit) * unit;
     // In a single line, an input that repeats it may be the output.
-    Int end = Int(host, bounds[1 - dim]).equals(1).select(bound + step, bound);
-    Int units = (end - end.min(step)).ceilDiv(unit).toI32();
-    if (step % unit == 0)
-      index = ((Int(b, index).toI32() / unit).min(units) * unit).toIndex();
+    Int units = Int(host, bounds[1 - dim]).equals(1).select(last, back) / unit;
+    Value from = last.toI32(), to = units.toI32();
+
+    Value &index = indices.take_back(2)[dim];
+    Int own = Int(b, index).toI32();
+    index = (own.equals(from).select(Int(b, to), own / unit) * unit).toIndex();
   }
 }
 

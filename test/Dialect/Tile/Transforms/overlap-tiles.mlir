@@ -15,8 +15,8 @@
 //       CHECK: step [64, 128] overlap [0, 1] {
 // The last tiles start at row 36 and, in chunks of 16 of B, at column 176.
 // MOVED-LABEL: @bias
-//       MOVED: arith.minui %{{.+}}, %c36_i32
-//       MOVED: %[[CHUNK:.+]] = arith.minui %{{.+}}, %c11_i32
+//       MOVED: arith.select %{{.+}}, %c36_i32
+//       MOVED: %[[CHUNK:.+]] = arith.select %{{.+}}, %c11_i32
 //       MOVED: arith.muli %[[CHUNK]], %c16_i32
 func.func @bias(%a: !a, %b: !b, %bias: !bias, %d: !d) {
   %aligned = tile.require_aligned %b along 1 : !b
