@@ -20,47 +20,49 @@ using namespace tilegemm::tile;
 namespace {
 /// A launch, and what each line of the first stage, each stage, a second team
 /// and a cluster add to it.
-constexpr double kLaunch = 0.54, kFirstLine = 0.00307, kStageStart = 0.0617,
-                 kTeamStart = 0.0637, kClusterStart = 0.145;
+constexpr double kLaunch = 0.808, kFirstLine = 0.00316, kStageStart = 0.0205,
+                 kTeamStart = 0.118, kClusterStart = 0.156;
 /// What a kernel loses if it starts once the previous one's blocks have ended,
 /// if it starts later still, and if the next finds no room beside it.
-constexpr double kExclusiveStart = 0.29, kLateStart = 0.39, kNoRoom = 0.215;
+constexpr double kExclusiveStart = 0.391, kLateStart = 0.696, kNoRoom = 0.147;
 /// What a block that replaces another loses until its first stage is there.
-constexpr double kRefill = 1.5;
+constexpr double kRefill = 1.35;
 
 /// A cycle of the tensor cores, and how much longer it is with all SMs busy.
 constexpr double kCycle = 0.00036, kThrottling = 0.817;
 /// Cycles for each line that a narrow wgmma reads from shared memory.
 constexpr double kCyclesPerLine = 1.42;
 /// What tiles of one and of three warpgroups lose between instructions.
-constexpr double kSingleLoss = 0.0977, kTripleLoss = 0.0613;
+constexpr double kSingleLoss = 0.0977, kTripleLoss = 0.063;
 
 /// A line into an SM. TMA is slower at lines outside a matrix, and more so if a
 /// neighbour has some.
-constexpr double kLine = 0.000474, kMissingLine = 0.00101,
-                 kMissingTogether = 3.04;
+constexpr double kLine = 0.000421, kMissingLine = 0.00107,
+                 kMissingTogether = 3.13;
 /// L2 serves neighbours at once if they want the same line at the same time.
-/// Blocks that start early are seldom neighbours, and those that share K seldom
-/// want the same.
-constexpr double kL2Bandwidth = 4.26e7, kL2BandwidthEarly = 1.7e7,
-                 kL2BandwidthSplit = 1.11e7, kL2BandwidthStreamed = 1.38e7;
+/// Blocks that start early are seldom neighbours, and those of a cluster that
+/// shares K want different ones.
+constexpr double kL2Bandwidth = 6e7, kL2BandwidthEarly = 1.99e7,
+                 kL2BandwidthSplit = 1.19e7, kL2BandwidthStreamed = 1.1e7;
 /// Added where lines of K straddle the cache's.
-constexpr double kStraddlingBandwidth = 7.23e6;
+constexpr double kStraddlingBandwidth = 6.3e6;
 /// Each line's worth of panels that are half a line wide.
 constexpr double kNarrowPanel = 0.0022;
-constexpr double kMulticastStep = 0.0329;
-constexpr double kReadBandwidth = 3.21e6, kWriteBandwidth = 3.34e6,
-                 kMemoryLatency = 0.859;
+/// What multicast adds to a step, and where a second kernel waits for all
+/// blocks.
+constexpr double kMulticastStep = 0.0269, kMulticastStepOfPart = 0.0877;
+constexpr double kReadBandwidth = 3.26e6, kWriteBandwidth = 4.86e6,
+                 kMemoryLatency = 0.908;
 /// What memory loses on an operand with many readers, with no SM busy, and if
 /// early blocks crowd into some pairs of SMs.
-constexpr double kSharingLoss = 0.214, kIdleLoss = 0.155,
-                 kCrowdingLoss = 0.0397;
+constexpr double kSharingLoss = 0.169, kIdleLoss = 0.185,
+                 kCrowdingLoss = 0.0291;
 
 struct StoreCosts {
   double subtile, byte, drain;
 };
-constexpr StoreCosts kTmaStores = {0.0942, 1.5e-5, 0.303},
-                     kThreadStores = {0.0252, 2.72e-5, 0};
+constexpr StoreCosts kTmaStores = {0.0942, 1.5e-5, 0.695},
+                     kThreadStores = {0.0228, 3.27e-5, 0};
 /// The loss for subtiles of half a line of the result.
 constexpr double kSubtileLoss = 0.177;
 /// For each element: an instruction, and a byte that the epilogue loads.
@@ -73,24 +75,25 @@ constexpr double kSlowInstruction = 5, kUnalignedRows = 22,
 /// products, and at the kernel's end.
 constexpr double kTeamEpilogue = 2.1, kLastTeamStores = 0.688;
 
-/// A persistent block must also tell its cluster that it has read their parts.
-constexpr double kClusterJoin = 0.122, kClusterRelease = 0.17,
-                 kClusterJoinElement = 0.000134;
-constexpr double kSecondKernel = 1.63, kPartElement = 1.89e-6;
-constexpr double kStreamJoin = 5.14, kStreamJoinElement = 0.000104;
+/// What a block that shares K loses by being ready for another tile.
+constexpr double kPersistentPart = 0.252;
+constexpr double kClusterJoin = 0.276, kClusterJoinElement = 0.000128;
+constexpr double kSecondKernel = 2.35, kPartElement = 2.16e-6;
+constexpr double kStreamJoin = 4.9, kStreamJoinElement = 0.000157;
 
 /// Exponents of the smooth maxima: within a step, between teams, and against
 /// device memory.
-constexpr double kStepOverlap = 3.17, kTeamOverlap = 3.49,
-                 kMemoryOverlap = 4.12;
+constexpr double kStepOverlap = 3.75, kTeamOverlap = 3.49,
+                 kMemoryOverlap = 3.69;
 
 /// Counted from the instructions, not fitted: the cycles in which a warpgroup
 /// unpacks and scales a line of weights, and those of its wait between steps.
 constexpr double kUnpackCycles = 128, kUnpackLatency = 200;
-/// The same for a partial sum: the wait, and the cycles to load a block scale.
-constexpr double kPromotionLatency = 150, kScaleCycles = 16;
-/// Measured on fp8: what such waits lose unless a third warpgroup fills them.
-constexpr double kPromotionLoss = 0.085;
+/// The same for a partial sum: the wait, and the cycles to share a block scale.
+constexpr double kPromotionLatency = 150, kScaleCycles = 8;
+/// Measured on fp8: what such waits lose unless a third warpgroup fills them,
+/// and what block scales lose unless the tile has a third or fourth part.
+constexpr double kPromotionLoss = 0.085, kScalingLoss = 0.25;
 
 constexpr int64_t kLineBytes = 128, kWgmmaRows = 64, kWgmmaColumns = 8;
 /// A larger cluster lies within one of these groups of SMs, which are a
@@ -247,7 +250,10 @@ double Model::countCycles() const {
   // instruction for each.
   if (problem.hasPartialSums()) {
     auto [ofA, ofB] = countScales(s, problem);
-    return std::max(all * (1 + (warpgroups > 2 ? 0 : kPromotionLoss)),
+    double loss = warpgroups > 2 ? 0 : kPromotionLoss;
+    if (problem.scaleDepth != 0)
+      loss = warpgroups * parts > 2 ? kPromotionLoss : kScalingLoss;
+    return std::max(all * (1 + loss),
                     parts * (own + kPromotionLatency + width / 2) +
                         kScaleCycles * real(ofA + ofB));
   }
@@ -264,7 +270,7 @@ double Model::countCycles() const {
 double Model::getL2Bandwidth() const {
   if (s.work == WorkKind::StreamK)
     return kL2BandwidthStreamed;
-  if (s.split > 1)
+  if (depth > 1)
     return kL2BandwidthSplit;
   return startsEarly() ? kL2BandwidthEarly : kL2Bandwidth;
 }
@@ -306,8 +312,10 @@ double Model::estimateStep(double missingLines) const {
   if (int64_t line = problem.k * elementBytes;
       line % kLineBytes != 0 && line % kChunkBytes == 0)
     serve += fetched / kStraddlingBandwidth;
-  return overlap(kStepOverlap, {multiply, copy, serve}) +
-         (s.cluster == TileShape{1, 1} ? 0 : kMulticastStep);
+  double step = overlap(kStepOverlap, {multiply, copy, serve});
+  if (s.cluster != TileShape{1, 1})
+    step += hasSecondKernel(s, target) ? kMulticastStepOfPart : kMulticastStep;
+  return step;
 }
 
 double Model::estimateStores() const {
@@ -321,7 +329,7 @@ double Model::estimateStores() const {
             (1 + kSubtileLoss * narrowness);
   }
   if (depth > 1)
-    time += kClusterJoin + (s.work == WorkKind::Grid ? 0 : kClusterRelease) +
+    time += kClusterJoin + (s.work == WorkKind::Grid ? 0 : kPersistentPart) +
             kClusterJoinElement *
                 real(s.block[0] * share * problem.accumulators * (depth - 1));
   return time;
@@ -346,7 +354,8 @@ double Model::estimateJoins() const {
   if (s.work == WorkKind::StreamK)
     return kStreamJoin + kStreamJoinElement * sums * std::max(1.0, 0.5 / waves);
   return hasSecondKernel(s, target)
-             ? kSecondKernel + kPartElement * sums * blocks
+             ? kSecondKernel + kPartElement * sums * blocks +
+                   (s.work == WorkKind::Grid ? 0 : kPersistentPart)
              : 0;
 }
 

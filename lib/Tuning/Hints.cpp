@@ -22,7 +22,13 @@ public:
 
   BandsKind chooseBands() const;
   EvictKind chooseEviction() const;
-  bool hasChoiceOfOrder() const { return std::min(rows, columns) > 1; }
+  bool sharesBothOperands() const { return std::min(rows, columns) > 1; }
+  /// Whether L2 must serve neighbouring blocks together to keep up.
+  bool needsNeighbours() const {
+    constexpr int64_t kLargestTile = int64_t{128} * 256;
+    return sharesBothOperands() && s.split == 1 &&
+           s.block[0] * s.block[1] * problem.accumulators < kLargestTile;
+  }
 
 private:
   const Schedule &s;
@@ -71,7 +77,7 @@ EvictKind Advisor::chooseEviction() const {
 int tilegemm::countMisfits(const Schedule &schedule, ScheduleAttr given,
                            const Problem &problem, const Target &target) {
   Advisor advisor(schedule, problem, target);
-  return 2 * (!given.getBands() && advisor.hasChoiceOfOrder() &&
+  return 2 * (!given.getBands() && advisor.sharesBothOperands() &&
               schedule.bands != advisor.chooseBands()) +
          (!given.getEvict() && schedule.evict != advisor.chooseEviction());
 }
@@ -91,20 +97,23 @@ Schedule tilegemm::refine(Schedule schedule, ScheduleAttr given,
   schedule.evict = given.getEvict().value_or(advisor.chooseEviction());
   schedule.start = given.getStart().value_or(StartKind::Exclusive);
   double time = estimateCost(schedule, problem, target).total;
-  auto consider = [&]<typename T>(T Schedule::*field, T value) {
+  auto consider = [&]<typename T>(T Schedule::*field, T value,
+                                  double margin = 0) {
     Schedule other = schedule;
     other.*field = value;
-    if (double then = estimateCost(other, problem, target).total; then < time)
+    if (double then = estimateCost(other, problem, target).total;
+        then * (1 + margin) < time)
       std::tie(schedule, time) = {other, then};
   };
-  // An early block takes whichever SM is free first, which can cost more than
-  // the start saves.
+  // An early block takes whichever SM is free first. What that costs is a
+  // matter of luck.
+  constexpr double kBadLuck = 0.05;
   if (!given.getStart())
-    consider(&Schedule::start, StartKind::Dependent);
+    consider(&Schedule::start, StartKind::Dependent,
+             advisor.needsNeighbours() ? kBadLuck : 0);
   if (!given.getStore() && hasRegistersToStore(schedule, problem))
     consider(&Schedule::store, StoreKind::Coalesced);
-  if (!given.getWork() && getClusterDepth(schedule, target) > 1 &&
-      !problem.groups)
+  if (!given.getWork() && schedule.split > 1 && !problem.groups)
     consider(&Schedule::work, WorkKind::Grid);
   return schedule;
 }

@@ -72,11 +72,25 @@ bool Search::complete(size_t candidate) {
   return legality[candidate] == Legality::Legal;
 }
 
+/// The model is fitted to short runs, but long kernels are limited by power.
+static int countDoubtsWhenHot(const Schedule &s, const Problem &sizes,
+                              const Cost &cost, double filled) {
+  constexpr double kWarmKernel = 75, kHotKernel = 150;
+  // Idle SMs no longer let the others run faster.
+  int doubts = 2 * (cost.total > kWarmKernel && filled < 0.93 &&
+                    cost.loop * cost.waves > 2 * cost.memory);
+  // The largest tiles take the least power.
+  bool isLargest =
+      sizes.hasPartialSums()
+          ? s.block[0] >= 128
+          : s.block[0] == 128 && s.block[1] * sizes.accumulators == 256;
+  return doubts + (cost.total > kHotKernel && !isLargest);
+}
+
 // The model errs by a few percent, and for some kinds of kernel mostly one way.
 // Those must promise more than that.
 int Search::countDoubts(const Schedule &s, const Problem &sizes,
                         const Cost &cost) const {
-  constexpr double kLongKernel = 150;
   constexpr int64_t kLongLoop = 80;
   int64_t cluster = s.cluster[0] * s.cluster[1] * getClusterDepth(s, target);
   bool hasMulticast = s.cluster != TileShape{1, 1};
@@ -96,14 +110,12 @@ int Search::countDoubts(const Schedule &s, const Problem &sizes,
                  sizes.k / s.split / s.blockK > kLongLoop);
   // One team alone is slow at narrow stores.
   doubts += 5 * (s.getTeams() > 1 && hasUnalignedOutput(sizes));
+  // A part of K gains less with block scales than its shorter loop promises.
+  doubts += 4 * (sizes.scaleDepth != 0 && s.split > 1);
   // Partial sums in two parts release their slot late, and a peer waits too.
   if (sizes.hasPartialSums() && s.warp[0] > 64)
     return doubts + 2 * hasMulticast;
-  // Multicast and large tiles save power, which only long runs show.
-  if (cost.total > kLongKernel)
-    doubts += !hasMulticast + (s.block[0] != 128 &&
-                               !(sizes.hasPartialSums() && s.block[0] > 128));
-  return doubts;
+  return doubts + countDoubtsWhenHot(s, sizes, cost, filled);
 }
 
 double Search::estimate(const Schedule &schedule, const Problem &sizes) const {
