@@ -84,7 +84,11 @@ static int countDoubtsWhenHot(const Schedule &s, const Problem &sizes,
       sizes.hasPartialSums()
           ? s.block[0] >= 128
           : s.block[0] == 128 && s.block[1] * sizes.accumulators == 256;
-  return doubts + (cost.total > kHotKernel && !isLargest);
+  // Teams that take turns lose several percent without multicast.
+  bool needsMulticast = s.getTeams() > 1 && s.cluster == TileShape{1, 1};
+  if (cost.total > kHotKernel)
+    doubts += !isLargest + 4 * needsMulticast;
+  return doubts;
 }
 
 // The model errs by a few percent, and for some kinds of kernel mostly one way.
