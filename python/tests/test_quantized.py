@@ -18,6 +18,23 @@ def ones(*shape, dtype=np.float32):
     return np.ones(shape, dtype)
 
 
+# Lanes load scales for four steps at once. Swapped, those lanes lie four apart.
+@pytest.mark.parametrize("steps", [4, 5, 13])
+@pytest.mark.parametrize(
+    "schedule",
+    ["block = [64, 64, 128]", "block = [64, 16, 128], operands = swapped, split = 2"],
+)
+def test_each_step_takes_its_own_block_scales(steps, schedule):
+    k = 128 * steps
+    a, b = integers(72, k, dtype=FP8), integers(128, k, dtype=FP8).T
+    rows, blocks = integers(72, steps, dtype="f4"), integers(steps, 1, dtype="f4")
+    result = tilegemm.scaled_matmul(
+        a, b, rows, blocks, out_dtype=np.float32, schedule=schedule
+    )
+    scaled = a.astype("f4") * (rows * blocks.T).repeat(128, 1)
+    assert_same(result, exact(scaled, b), np.float32)
+
+
 def test_scales_of_rows_and_columns_precede_the_bias_and_the_epilogue():
     a, b = integers(9, 64, dtype=FP8), integers(24, 64, dtype=FP8).T
     rows, columns, bias = (integers(*s, dtype="f4") for s in [(9, 1), (1, 24), (24,)])
