@@ -13,8 +13,8 @@ std::vector<Schedule> makeShortlist(tile::ScheduleAttr given,
                                     const Problem &problem,
                                     const Target &target, size_t count);
 
-/// The legal schedules that differ from `schedule` in one of the fields that no
-/// model sees.
+/// The legal schedules that differ from `schedule` in one field, other than the
+/// block tile.
 std::vector<Schedule> getNeighbours(const Schedule &schedule,
                                     const Problem &problem,
                                     const Target &target);
